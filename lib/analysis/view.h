@@ -1,0 +1,50 @@
+/* view.h: a view turns a run into a table. Each is one file with a REGISTER(view, NAME). */
+#pragma once
+
+#include "analysis/table.h"
+#include "base/options.h"
+#include "base/pattern.h"
+#include "base/registry.h"
+#include "model/run.h"
+
+struct view_options {
+	const char *source; /* "samples", "calls" or NULL */
+	/* view_build() applies these to the rows' names. Views may use them to do less work. */
+	struct pattern *filter, *exclude;
+	struct cli_list source_dirs;
+};
+
+struct view {
+	const char *name, *summary;
+	const struct column *columns;
+	bool needs_paths; /* see selection.keep_paths; every view of the timeline does */
+	bool totals_suffice;
+	bool filters_itself; /* it gives --filter and --exclude a meaning of its own */
+	/* The table has its columns already. Rows go in the order that suits the view best. */
+	int (*build)(const struct run *run, const struct view_options *options, struct table *table,
+		     struct error *err);
+};
+REGISTRY(view);
+
+/* NULL if there is none. */
+const struct view *view_find(const char *name);
+/* For CLI_CHOICE. */
+const char *view_choice(size_t index);
+/* The view that a report opens on. */
+const struct view *view_default(const struct run *run);
+
+/* Initialises the table, builds it, averages repeats and filters. Release the table in any case. */
+int view_build(const struct view *view, const struct run *run, const struct view_options *options,
+	       struct table *table, struct error *err);
+
+/* Adds notes on missing, killed or cut ranks, and the warnings that the processes carry. */
+void view_note_weaknesses(const struct run *run, struct table *table);
+
+/*
+ * More figures for the summary, each part in a file of its own. A part adds rows of a name and a
+ * value, averaged over repeats; a name ends in its unit (_s, _pct, _bytes).
+ */
+struct summary_part {
+	void (*add)(const struct run *run, struct table *table);
+};
+REGISTRY(summary_part);

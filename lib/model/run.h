@@ -1,0 +1,86 @@
+/*
+ * run.h: a job in memory, as views see it.
+ *
+ * Processes are linked in one at a time. Their costs are added to the run's totals and then
+ * dropped, unless keep_paths is set, so memory does not grow with ranks times call paths.
+ */
+#pragma once
+
+#include "base/ranges.h"
+#include "model/catalog.h"
+#include "model/process.h"
+
+/* What to take from the inputs. All zeros takes everything. */
+struct selection {
+	struct ranges ranks, threads, repeats;
+	const char *region; /* only records whose path passes through this region */
+	const char *metric; /* NULL takes each source's first */
+	bool has_window; /* only the time from from_ns to to_ns after the job's start */
+	int64_t from_ns, to_ns;
+	bool keep_paths; /* keep each process's costs and node_of_path */
+	bool totals_suffice; /* the view reads only totals, so a merged file's head will do */
+};
+
+/* The processes that count as one rank in one repeat. Without a launcher they are all rank 0. */
+struct rank {
+	int64_t number;
+	const struct process *lead; /* the one that used MPI, or else the first */
+	struct process **processes;
+	size_t process_count;
+};
+
+struct node_cost {
+	uint64_t count;
+	int64_t self;
+};
+
+/* How a function's own cost spreads over ranks. A rank without the function counts as 0. */
+struct spread {
+	int64_t min, max; /* over the ranks that had it */
+	int64_t slowest_rank;
+	uint64_t ranks; /* how many had it */
+	int64_t stated_total; /* from `inclusive` records; 0 if there were none */
+};
+
+/* Sums over all ranks and repeats. An array may stop short: missing entries are zero. */
+struct totals {
+	const char *metric, *unit; /* NULL if there are no costs */
+	VEC(struct node_cost) nodes;
+	VEC(struct spread) functions; /* that of SOURCE_SAMPLES includes SOURCE_BLOCKED */
+};
+
+struct run {
+	char *name; /* what the user would type to read it */
+	struct catalog *catalog;
+	struct selection selection;
+	VEC(struct process *) processes; /* in process_compare() order */
+	VEC(struct rank) ranks;
+	size_t repeats; /* at least 1 */
+	size_t rank_count; /* in one repeat */
+	int64_t start_unix_ns; /* of the job, whatever was selected */
+	struct totals totals[SOURCE_COUNT];
+	VEC(char *) warnings; /* about the inputs as a whole */
+	struct linker *linker;
+};
+
+/* The selection's ranges and strings, and the resolver, must outlive the run. */
+struct run *run_new(const char *name, const struct selection *selection, struct resolver resolver);
+/* Takes the process. Call it in process_compare() order, and then run_finish() once. */
+void run_link(struct run *run, struct process *process);
+void run_finish(struct run *run);
+void run_free(struct run *run);
+PRINTF_LIKE(2) void run_warn(struct run *run, const char *format, ...);
+
+/*
+ * A run of some of the processes of one that was loaded with keep_paths, and of one thread of each
+ * unless `thread` is NONE. It borrows from the whole: run_free() it first.
+ */
+struct run *run_part(const struct run *whole, struct process *const *processes, size_t count,
+		     uint32_t thread);
+
+/* Whether the selection takes this thread. Records of other threads have been dropped already. */
+bool run_has_thread(const struct run *run, uint32_t thread);
+/* From the first start to the last end, averaged over repeats. */
+int64_t run_wall_ns(const struct run *run);
+/* A fact of the first rank; "" if absent. */
+const char *run_info(const struct run *run, const char *name);

@@ -1,0 +1,15 @@
+# Unit and property tests: each test/unit/NAME.c is a program, linked with the library, that a
+# .bats file runs as $BUILD/test/NAME.
+UNIT_TESTS := $(patsubst test/unit/%.c,$(BUILD)/test/%,$(wildcard test/unit/*.c))
+
+.PHONY: test unit-tests
+.SECONDARY:
+unit-tests: $(UNIT_TESTS)
+
+.SECONDEXPANSION:
+$(BUILD)/test/%: $(BUILD)/obj/test/unit/%.o $$(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+test: all unit-tests
+	HPCPROF_BUILD=$(abspath $(BUILD)) test/run $(TESTS)
