@@ -25,6 +25,11 @@ struct command {
 };
 REGISTRY(command);
 
+/* NULL if there is none. */
+const struct command *command_find(const char *name);
+/* Says what the words, which start with no command, may have meant. Returns the exit status. */
+int command_unknown(char *const *words);
+
 /* Prints the error, and returns the failure status of the command that is running. */
 int cli_fail(const struct error *err);
 

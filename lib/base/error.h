@@ -14,5 +14,12 @@ PRINTF_LIKE(2) int error_errno(struct error *err, const char *format, ...);
 /* Puts the formatted text and ": " in front of the message. */
 PRINTF_LIKE(2) int error_prefix(struct error *err, const char *format, ...);
 
+/* Lets the static analyser see the -1. */
+#ifdef __clang_analyzer__
+#define error_set(...) (error_set(__VA_ARGS__), -1)
+#define error_errno(...) (error_errno(__VA_ARGS__), -1)
+#define error_prefix(...) (error_prefix(__VA_ARGS__), -1)
+#endif
+
 /* Writes "hpcprof: MESSAGE" to stderr in one piece, with control characters made harmless. */
 PRINTF_LIKE(1) void say(const char *format, ...);

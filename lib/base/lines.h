@@ -44,3 +44,6 @@ int lines_seek(struct lines *lines, uint64_t offset, uint64_t lines_before, stru
 /* Sets "NAME:LINE: message" and returns -1. */
 PRINTF_LIKE(3)
 int lines_fail(const struct lines *lines, struct error *err, const char *format, ...);
+#ifdef __clang_analyzer__
+#define lines_fail(...) (lines_fail(__VA_ARGS__), -1)
+#endif

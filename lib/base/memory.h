@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -19,6 +20,9 @@
 
 /* The id of nothing. Every other id is an index. */
 #define NONE UINT32_MAX
+
+/* What hpcprof exits with when memory runs out. */
+extern int out_of_memory_status;
 
 #define NEVER_NULL __attribute__((returns_nonnull))
 NEVER_NULL void *xcalloc(size_t count, size_t size);
@@ -38,7 +42,7 @@ NEVER_NULL PRINTF_LIKE(1) char *xformat(const char *format, ...);
 /* Appends a zeroed item and returns it. */
 #define vec_add(vec) ((__typeof__((vec)->at))vec_add_bytes((vec), sizeof(*(vec)->at)))
 #define vec_each(item, vec) \
-	for (__typeof__((vec)->at) item = (vec)->at; item && item < (vec)->at + (vec)->count; \
+	for (__typeof__(*(vec)->at) *item = (vec)->at; item && item < (vec)->at + (vec)->count; \
 	     item++)
 #define vec_sort(vec, compare) \
 	((vec)->count ? qsort((vec)->at, (vec)->count, sizeof(*(vec)->at), compare) : (void)0)
@@ -57,4 +61,6 @@ struct arena {
 NEVER_NULL char *arena_copy(struct arena *arena, const char *text, size_t length);
 NEVER_NULL char *arena_string(struct arena *arena, const char *text);
 NEVER_NULL PRINTF_LIKE(2) char *arena_format(struct arena *arena, const char *format, ...);
+NEVER_NULL __attribute__((format(printf, 2, 0))) char *
+arena_vformat(struct arena *arena, const char *format, va_list args);
 void arena_release(struct arena *arena);

@@ -57,7 +57,7 @@ enum cli_mode {
 struct cli_args {
 	char **operand; /* ends with NULL; the caller frees the array */
 	size_t count;
-	/* Operands before --vs, in a command that has that option; otherwise count. */
+	/* Operands before --vs, in a command that has that flag; otherwise count. */
 	size_t count_before_vs;
 	bool help; /* --help or -h was given */
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -49,3 +50,15 @@ __attribute__((format(printf, 2, 0))) void strbuf_vformat(struct strbuf *buf, co
 /* Valid until the buffer changes. */
 char *strbuf_text(struct strbuf *buf);
 void strbuf_release(struct strbuf *buf);
+
+static inline bool has_prefix(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static inline bool has_suffix(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), suffix_length = strlen(suffix);
+
+	return length >= suffix_length && !strcmp(text + length - suffix_length, suffix);
+}

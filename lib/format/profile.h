@@ -20,7 +20,8 @@ struct process *profile_read_head(struct lines *lines, struct error *err);
 /* One line of any kind of record, for other formats that have field tables. `id` may be NONE. */
 void record_write(struct strbuf *out, const char *name, uint32_t id, const struct field *fields,
 		  const void *record);
-/* Parses the fields after a line's kind. Strings go to the process's arena; REFs are checked in it.
+/* Parses the fields after a line's kind and its tab into a zeroed record. Strings go to the
+ * process's arena; REFs are checked in it.
  */
 int record_read(const struct lines *lines, char *text, const struct field *fields, void *record,
 		struct process *process, struct error *err);

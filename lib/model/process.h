@@ -59,6 +59,7 @@ uint32_t process_metric(struct process *process, enum source source, const char 
 /* Setting replaces an earlier value. */
 void process_set_info(struct process *process, const char *name, const char *value);
 void process_set_figure(struct process *process, const char *name, int64_t value);
+/* A repeated warning is kept once. */
 PRINTF_LIKE(2) void process_warn(struct process *process, const char *format, ...);
 
 /* "" and NULL if absent. */

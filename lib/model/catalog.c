@@ -1,0 +1,59 @@
+#include "model/catalog.h"
+
+#include <string.h>
+
+static const char *intern(struct catalog *catalog, const char *text)
+{
+	return strtab_string(&catalog->strings, text ? text : "");
+}
+
+uint32_t catalog_function(struct catalog *catalog, const struct function *function)
+{
+	struct function own = {function->kind, intern(catalog, function->name),
+			       intern(catalog, function->module), "", 0};
+	const uintptr_t key[] = {own.kind, (uintptr_t)own.name, (uintptr_t)own.module};
+	uint32_t id = strtab_intern(&catalog->function_ids, key, sizeof(key));
+
+	if (id == catalog->functions.count)
+		*vec_add(&catalog->functions) = own;
+	struct function *known = &catalog->functions.at[id];
+
+	known->flags |= function->flags;
+	if (!*known->symbol)
+		known->symbol = intern(catalog, function->symbol);
+	return id;
+}
+
+uint32_t catalog_place(struct catalog *catalog, const struct place *place)
+{
+	struct place own = {place->function, place->line, intern(catalog, place->file),
+			    intern(catalog, place->caller)};
+	const uint64_t key[] = {id_pair(own.function, own.line), (uintptr_t)own.file,
+				(uintptr_t)own.caller};
+	uint32_t id = strtab_intern(&catalog->place_ids, key, sizeof(key));
+
+	if (id == catalog->places.count)
+		*vec_add(&catalog->places) = own;
+	return id;
+}
+
+uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t place)
+{
+	uint32_t id = idmap_intern(&catalog->node_ids, id_pair(parent, place),
+				   (uint32_t)catalog->nodes.count);
+
+	if (id == catalog->nodes.count)
+		*vec_add(&catalog->nodes) = (struct node){parent, place};
+	return id;
+}
+
+void catalog_release(struct catalog *catalog)
+{
+	vec_release(&catalog->functions);
+	vec_release(&catalog->places);
+	vec_release(&catalog->nodes);
+	strtab_release(&catalog->strings);
+	strtab_release(&catalog->function_ids);
+	strtab_release(&catalog->place_ids);
+	idmap_release(&catalog->node_ids);
+}
