@@ -1,0 +1,177 @@
+/*
+ * timeline.h: what each thread did, and when. Events are never all in memory: they are read as a
+ * stream, as often as needed. lib/format/timeline.h makes and copies timelines.
+ *
+ * All that takes a run needs one loaded with selection.keep_paths, and gives times in nanoseconds
+ * since the start of the job (of each repeat), with the hosts' clocks aligned. It honours
+ * selection.threads and the window: a span that overlaps the window is given whole.
+ */
+#pragma once
+
+#include "model/run.h"
+
+/* What an MPI call did. One call may do several of these. */
+enum action_kind {
+	ACTION_ARGUMENTS, /* nothing that can be matched */
+	ACTION_SEND, /* started a send */
+	ACTION_SENT, /* completed the send `request` */
+	ACTION_POST, /* started a receive */
+	ACTION_RECEIVED, /* completed the receive `request` */
+	ACTION_PROBED, /* waited for a message, and left it to be received */
+	ACTION_CANCELLED,
+	ACTION_FREED,
+	/* These started a collective. */
+	ACTION_ALL_TO_ALL,
+	ACTION_FROM_ROOT,
+	ACTION_TO_ROOT,
+	ACTION_AMONG_SOME,
+	ACTION_COLLECTED, /* completed the collective `request` */
+	ACTION_KINDS
+};
+
+extern const char *const action_kind_words[];
+
+enum { PEER_ANY = -1, PEER_UNKNOWN = -2 }; /* also for tags */
+
+struct action {
+	uint64_t comm; /* the same on all of its members; 0 if there is none */
+	uint64_t request; /* 0 in a blocking call */
+	uint64_t count, bytes;
+	int32_t peer; /* a world rank; a collective's root */
+	int32_t tag; /* in a collective: how many processes take part */
+	const char *type; /* "" if unknown */
+	enum action_kind kind;
+};
+
+enum event_kind {
+	EVENT_SPAN, /* a function call, MPI call, region, task or wait: see its node's function */
+	EVENT_SAMPLE, /* of a running thread; it stands for the duration_ns that end at time_ns */
+	EVENT_BLOCKED, /* likewise, of a thread that was not running */
+	EVENT_SUBMIT, /* a task was submitted; the path is where, and may be NONE */
+	EVENT_UNSEEN, /* duration_ns times the action took place while nothing was recorded */
+};
+
+enum event_flag {
+	EVENT_CONTINUED = 1, /* the span began earlier: before a pause, or the timeline's start */
+	EVENT_UNFINISHED = 2, /* it went on, or was not seen to end */
+	EVENT_SUBMITTED = 4, /* a task with submit_ns and submit_thread */
+};
+
+/* A span comes at its start, whole, and before the spans inside it. */
+struct event {
+	int64_t time_ns, duration_ns;
+	const struct process *process;
+	uint32_t thread;
+	uint32_t path; /* of the process; see event_node() */
+	uint32_t depth; /* how many of the thread's spans are open at its start */
+	uint8_t kind, flags;
+	uint32_t action_count;
+	const struct action *actions;
+	int64_t submit_ns;
+	uint32_t submit_thread; /* NONE if unknown */
+};
+
+/* The catalog's node. NONE if there is no path, or a killed job's last profile lacks it. */
+static inline uint32_t event_node(const struct event *event)
+{
+	const struct process *process = event->process;
+
+	return event->path < process->paths.count ? process->node_of_path[event->path] : NONE;
+}
+
+/* The events of one process in time order, as its file's format gives them. */
+struct event_source {
+	/* The next events, valid until the next call. Returns how many, 0 at the end, or -1. */
+	long (*next)(struct event_source *source, struct event **events, struct error *err);
+	void (*close)(struct event_source *source);
+};
+
+/* Known once the timeline has been opened. Times count from the start of the process. */
+struct timeline_facts {
+	int64_t first_ns, last_ns; /* the part of the run that it covers */
+	uint64_t dropped; /* events lost because the collector fell behind */
+	bool lacks_start; /* --keep-last */
+	bool reached_limit;
+	bool cut; /* it has no closing line */
+};
+
+struct timeline {
+	/* Times get shift_ns added. NULL on an error. */
+	struct event_source *(*open)(struct timeline *timeline, const struct process *process,
+				     int64_t shift_ns, struct error *err);
+	void (*free)(struct timeline *timeline);
+	struct timeline_facts facts;
+	int64_t shift_ns; /* the start of the process in the job's time, once `aligned` */
+	bool aligned;
+};
+
+static inline void timeline_free(struct timeline *timeline)
+{
+	if (timeline)
+		timeline->free(timeline);
+}
+
+bool run_has_timeline(const struct run *run);
+/* Fails with words that tell the user how to get a timeline, unless the run has one. */
+int run_require_timeline(const struct run *run, struct error *err);
+
+struct timeline_reader;
+
+/*
+ * Reads the processes' events, merged in time order; those without a timeline add none. Reading
+ * one process at a time is the fastest. Never gives EVENT_UNSEEN. NULL on an error.
+ */
+struct timeline_reader *timeline_open(const struct run *run, struct process *const *processes,
+				      size_t count, struct error *err);
+/* 1 with an event that is valid until the next call, 0 at the end, or -1. */
+int timeline_next(struct timeline_reader *reader, const struct event **event, struct error *err);
+void timeline_close(struct timeline_reader *reader);
+
+/* An MPI call, as the analyses below name it. */
+struct call {
+	const struct process *process;
+	uint32_t thread, node;
+	int64_t start_ns, end_ns;
+};
+
+/* For an arrow from send.start_ns to receive.end_ns. */
+struct message {
+	struct call send; /* the call that started the send */
+	struct call receive; /* the call that completed the receive */
+	uint64_t comm, bytes;
+	int32_t tag;
+};
+
+enum wait_kind { WAIT_LATE_SENDER, WAIT_LATE_RECEIVER, WAIT_COLLECTIVE };
+
+/* `call` could not end before `cause` started: it waited from its own start until then. */
+struct wait {
+	enum wait_kind kind;
+	struct call call, cause;
+};
+
+/* Either function may be NULL. They are called in no exact order. */
+struct match_handlers {
+	void (*message)(void *context, const struct message *message);
+	void (*wait)(void *context, const struct wait *wait);
+	void *context;
+};
+
+/* Matches the sends, receives and collectives of all the run's processes. */
+int timeline_match(const struct run *run, const struct match_handlers *handlers, struct error *err);
+
+/* A stretch of the critical path: the chain of work, without waiting, that set the run time. */
+struct path_segment {
+	const struct process *process;
+	uint32_t thread;
+	int64_t start_ns, end_ns;
+};
+
+/* Visits the segments in time order, one repeat after another. */
+int timeline_critical_path(const struct run *run,
+			   void (*visit)(void *context, const struct path_segment *segment),
+			   void *context, struct error *err);
+
+/* Passes on sentences about cut timelines, dropped events and clocks. Call it after reading. */
+void timeline_weaknesses(const struct run *run, void (*note)(void *context, const char *sentence),
+			 void *context);

@@ -1,0 +1,113 @@
+/*
+ * trace.h: events for the timeline. Without one, each function here is a load and a branch.
+ *
+ * A thread whose ring is full waits for the collector, but only while that makes progress: after
+ * two seconds without any it drops events, which are counted, until there is room again. Call these
+ * functions during a pause too: the collector leaves those events out, but must count the messages
+ * to match the later ones.
+ */
+#pragma once
+
+#include "runtime/core/runtime.h"
+#include "runtime/layout/trace.h"
+
+/* For the core, once a thread has its shared block and before its timer starts. */
+void trace_attach(struct rt_thread *thread);
+
+/* Brings the stream up to `ticks` and makes room for one record. False if it must be dropped. */
+SHARED SIGNAL_SAFE bool hpcprof_rt_trace_prepare(struct rt_thread *thread,
+						 struct trace_stream *stream, uint64_t ticks);
+
+static inline struct trace_thread *trace_thread(const struct rt_thread *thread)
+{
+	return thread->parts[SHM_TRACE];
+}
+
+/* Whether it is worth gathering the arguments of the functions below. */
+static inline bool trace_is_on(const struct rt_thread *thread)
+{
+	return unlikely(trace_thread(thread));
+}
+
+static inline __attribute__((always_inline)) void
+trace_write(struct rt_thread *thread, struct trace_stream *stream, uint64_t ticks, uint32_t head,
+	    const void *extra, uint32_t extra_words)
+{
+	uint64_t clock = atomic_load_explicit(&thread->shm->measured_clock, memory_order_relaxed);
+
+	if (unlikely((ticks - stream->ticks) >> 32 || clock != stream->clock ||
+		     (int32_t)(stream->limit - stream->written) <= 0) &&
+	    !hpcprof_rt_trace_prepare(thread, stream, ticks))
+		return;
+
+	struct trace_ring *ring = stream->ring;
+	uint32_t written = stream->written;
+	uint64_t *words = &ring->words[written & stream->mask];
+
+	words[0] = (ticks - stream->ticks) << 32 | head;
+	if (extra_words)
+		__builtin_memcpy(words + 1, extra, extra_words * sizeof(*words));
+	stream->ticks = ticks;
+	stream->written = written += 1 + extra_words;
+	atomic_store_explicit(&ring->written, written, memory_order_release);
+}
+
+/*
+ * The current node of the measured call tree is now `call`: newly called if `entered`, and else
+ * returned to, from any depth, or resumed. `ticks` is a reading of clock_ticks().
+ */
+static inline void trace_call(struct rt_thread *thread, shm_offset call, bool entered,
+			      uint64_t ticks)
+{
+	if (trace_is_on(thread))
+		trace_write(thread, &trace_thread(thread)->calls, ticks,
+			    call | (entered ? TRACE_ENTER : TRACE_SWITCH), NULL, 0);
+}
+
+/*
+ * Something that the current MPI call does; anywhere between entering and leaving its node. What
+ * is known beforehand is best given before the real call, so that a hung job's timeline has it.
+ *
+ *   MPI_Send: SEND      MPI_Isend, MPI_Start: SEND or POST, with the request
+ *   MPI_Recv: POST, RECEIVED      MPI_Sendrecv: SEND, POST, RECEIVED
+ *   MPI_Wait and the like: a SENT, RECEIVED, COLLECTED or CANCELLED for each request
+ *   MPI_Mprobe, and an MPI_Improbe that finds one: POST, RECEIVED      MPI_Mrecv: ARGUMENTS
+ */
+static inline void trace_message(struct rt_thread *thread, const struct trace_message *message)
+{
+	if (trace_is_on(thread))
+		trace_write(thread, &trace_thread(thread)->calls, trace_thread(thread)->calls.ticks,
+			    TRACE_MESSAGE, message, TRACE_MESSAGE_WORDS);
+}
+
+/* Returns a token for trace_task_started(), on any thread; 0 without a timeline. */
+static inline uint64_t trace_task_submitted(struct rt_thread *thread, uint64_t ticks)
+{
+	if (!trace_is_on(thread))
+		return 0;
+
+	uint16_t serial = (uint16_t)trace_thread(thread)->serial;
+
+	trace_write(thread, &trace_thread(thread)->calls, ticks, TRACE_SUBMIT, NULL, 0);
+	return ticks << TRACE_TOKEN_THREAD_BITS | serial;
+}
+
+/* Directly after entering the task's node. */
+static inline void trace_task_started(struct rt_thread *thread, uint64_t token)
+{
+	if (trace_is_on(thread) && token)
+		trace_write(thread, &trace_thread(thread)->calls, trace_thread(thread)->calls.ticks,
+			    TRACE_TASK, &token, 1);
+}
+
+/*
+ * For the signal handler. `node` is what target_sample_path() takes. The weight is in the unit of
+ * the samples' metric: for time, the nanoseconds that the sample stands for, overruns included.
+ */
+static inline SIGNAL_SAFE void trace_sample(struct rt_thread *thread, shm_offset node,
+					    uint64_t weight)
+{
+	if (trace_is_on(thread))
+		trace_write(thread, &trace_thread(thread)->samples, clock_ticks(), TRACE_SAMPLE,
+			    (uint64_t[]){node, weight}, 2);
+}
