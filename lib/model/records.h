@@ -37,7 +37,14 @@ enum source {
 	SOURCE_COUNT,
 };
 
+enum mpi_activity {
+	MPI_ACTIVITY_OUTSIDE,
+	MPI_ACTIVITY_INSIDE,
+	MPI_ACTIVITY_POLLING, /* keeps testing or probing, and finds nothing */
+};
+
 /* Each ends with NULL. */
+extern const char *const mpi_activity_words[];
 extern const char *const frame_kind_words[], *const source_words[];
 
 #define FIELD(kind, type, name, detail) type name;
