@@ -103,9 +103,11 @@ static void spell_scoped(struct speller *speller, Dwarf_Die *die)
 {
 	Dwarf_Die declaration = follow_all(die, true), scope;
 	const char *name = dwarf_diename(die);
+	bool is_local = false;
 
 	if (speller->steps++ < NAME_STEP_LIMIT && find_scope(&declaration, &scope)) {
-		if (dwarf_tag(&scope) == DW_TAG_subprogram)
+		is_local = dwarf_tag(&scope) == DW_TAG_subprogram;
+		if (is_local)
 			spell_function(speller, &scope);
 		else
 			spell_scoped(speller, &scope);
@@ -116,7 +118,7 @@ static void spell_scoped(struct speller *speller, Dwarf_Die *die)
 	else if (dwarf_tag(die) == DW_TAG_namespace)
 		strbuf_add(speller->out, "(anonymous namespace)");
 	else
-		strbuf_add(speller->out, "{unnamed}");
+		strbuf_add(speller->out, is_local ? "{lambda}" : "{unnamed}");
 }
 
 static void spell_parameters(struct speller *speller, Dwarf_Die *function)

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -82,6 +83,14 @@ static int open_kept_folder(const char *run_folder, bool create)
 	return folder;
 }
 
+/* The program may need the space more. */
+static bool has_room(int folder, off_t bytes)
+{
+	struct statvfs disk;
+
+	return fstatvfs(folder, &disk) == 0 && disk.f_bavail * disk.f_frsize / 10 > (uint64_t)bytes;
+}
+
 /* A link alone would not do: `cp new old` rewrites the very file that it shares. */
 static void keep_file(const char *run_folder, const struct elf_file *file, const char *id,
 		      const char *suffix)
@@ -95,8 +104,9 @@ static void keep_file(const char *run_folder, const struct elf_file *file, const
 	copy->from = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
 	/* Of all the ranks, the one that creates the part makes the copy. */
 	if (fstat(copy->from, &status) < 0 || faccessat(copy->folder, copy->name, F_OK, 0) == 0 ||
+	    !has_room(copy->folder, status.st_size) ||
 	    (copy->to = openat(copy->folder, copy->part_name,
-			       O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)) < 0) {
+			       O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & 0644)) < 0) {
 		end_copy(copy);
 		return;
 	}
