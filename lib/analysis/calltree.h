@@ -17,10 +17,10 @@ struct calltree {
 	VEC(struct tree_node) nodes;
 	enum source source;
 	const char *unit;
+	struct idmap ids;
+	bool by_line;
+	size_t functions; /* how many values `function` can take */
 };
-
-#define KIND_BIT(kind) (1u << (kind))
-#define CODE_KINDS (KIND_BIT(FRAME_CODE) | KIND_BIT(FRAME_MPI) | KIND_BIT(FRAME_GAP))
 
 /* `wanted` is --source or NULL: then calls if the main program was instrumented, else samples. */
 int calltree_choose_source(const struct run *run, const char *wanted, enum source *source,
@@ -32,7 +32,15 @@ int calltree_choose_source(const struct run *run, const char *wanted, enum sourc
  */
 void calltree_build(struct calltree *tree, const struct run *run, enum source source,
 		    unsigned kinds);
+/* The same for CODE_KINDS, with a node for each line: `function` then holds a place. */
+void calltree_build_lines(struct calltree *tree, const struct run *run, enum source source);
 void calltree_release(struct calltree *tree);
+
+/* For trees of another shape: start one, find or add children, set their costs, and then link them.
+ */
+void calltree_init(struct calltree *tree, const struct run *run, enum source source);
+uint32_t calltree_child(struct calltree *tree, uint32_t parent, uint32_t function);
+void calltree_link_siblings(struct calltree *tree, const struct catalog *catalog);
 
 /* The node after `node` in preorder, or NONE. Start from 0. */
 uint32_t calltree_next(const struct calltree *tree, uint32_t node);
@@ -44,3 +52,6 @@ struct function_cost {
 
 /* One entry per function of the catalog. The caller frees it. */
 struct function_cost *calltree_by_function(const struct calltree *tree, const struct run *run);
+
+/* For each node, the nearest node above it of the same function, or NONE. The caller frees it. */
+uint32_t *calltree_recursions(const struct calltree *tree);

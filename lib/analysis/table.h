@@ -37,6 +37,11 @@ struct cell {
 #define cell_percent(value) ((struct cell){CELL_PERCENT, .number = (value)})
 #define cell_number(value) ((struct cell){CELL_NUMBER, .number = (value)})
 
+static inline bool cell_is_text(struct cell cell)
+{
+	return cell.type == CELL_TEXT || cell.type == CELL_SYMBOL;
+}
+
 /* part as a percentage of whole; empty if whole is 0. */
 struct cell cell_share(double part, double whole);
 /* A cell's number, seconds for CELL_NS; 0 for text. */
@@ -49,6 +54,9 @@ enum column_flag {
 	COLUMN_EXTRA = 8, /* left out of text output unless --columns asks for it */
 	COLUMN_WEIGHT = 16, /* holds a metric: see table_use_unit() */
 	COLUMN_DEPTH = 32, /* rows form a tree, in preorder, and this is their depth */
+	COLUMN_GROUP = 64, /* added by --by; text output shows it first */
+	COLUMN_FILE = 128, /* paths, of which text output shows the base name */
+	COLUMN_ESSENTIAL = 256, /* a narrow terminal drops other columns first */
 };
 
 struct column {
@@ -63,12 +71,10 @@ struct table {
 	VEC(const char *) headings; /* lines above the table, in text output only */
 	VEC(const char *) notes; /* weaknesses and hints: below the text, on stderr otherwise */
 	const char *if_empty; /* what text output says when there are no rows */
-	struct arena arena;
-	/*
-	 * If set, table_add_row() calls it whenever many rows have gathered, and then drops them
-	 * and the arena's text. Views whose rows grow with a timeline need do nothing else to
-	 * stream.
-	 */
+	struct arena arena; /* for cells */
+	struct arena own; /* for the rest */
+	/* If set, table_add_row() calls it when many rows have gathered, then drops them and the
+	 * arena. */
 	void (*drain)(struct table *table, void *context);
 	void *drain_context;
 };
@@ -83,6 +89,7 @@ void table_release(struct table *table);
 		      sizeof((const struct cell[]){__VA_ARGS__}) / sizeof(struct cell))
 void table_add_row(struct table *table, const struct cell *cells, size_t count);
 PRINTF_LIKE(2) void table_heading(struct table *table, const char *format, ...);
+/* A repeated note is kept once. */
 PRINTF_LIKE(2) void table_note(struct table *table, const char *format, ...);
 
 static inline size_t table_rows(const struct table *table)
@@ -102,6 +109,20 @@ int table_flagged_column(const struct table *table, enum column_flag flag);
 /* Amounts go largest first, text and ids rising; ties by the other columns. A tree sorts siblings.
  */
 void table_sort(struct table *table, int column, bool reversed);
+
+/* Sorts as --sort says: by COLUMN, or by -COLUMN in reverse. */
+int table_sort_by_name(struct table *table, const char *name, struct error *err);
+/* The index of a column that the user named, or -1 with an error that lists them. */
+int table_find_column(const struct table *table, const char *name, struct error *err);
+
+/* For each row of a tree, its parent's row plus one, or 0. NULL if it is no tree. The caller frees
+ * it. */
+size_t *table_parents(const struct table *table);
+
+/* Drops the rows that are not marked. */
+void table_keep_rows(struct table *table, const bool *kept);
+/* Keeps the first rows, or a tree's heaviest. Returns how many it dropped. */
+size_t table_keep_top(struct table *table, size_t count);
 
 /* Unless the unit is "ns", renames the COLUMN_WEIGHT columns from X_s to X_UNIT and makes them
  * counts. */

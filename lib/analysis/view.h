@@ -12,6 +12,9 @@ struct view_options {
 	/* view_build() applies these to the rows' names. Views may use them to do less work. */
 	struct pattern *filter, *exclude;
 	struct cli_list source_dirs;
+	/* If set, a view that streams hands over its rows as they gather: see table.drain. */
+	void (*drain)(struct table *table, void *context);
+	void *drain_context;
 };
 
 struct view {
@@ -19,6 +22,7 @@ struct view {
 	const struct column *columns;
 	bool needs_paths; /* see selection.keep_paths; every view of the timeline does */
 	bool totals_suffice;
+	bool streams; /* it never goes back to a row, so rows may be drained while it builds */
 	bool filters_itself; /* it gives --filter and --exclude a meaning of its own */
 	/* The table has its columns already. Rows go in the order that suits the view best. */
 	int (*build)(const struct run *run, const struct view_options *options, struct table *table,
@@ -36,6 +40,17 @@ const struct view *view_default(const struct run *run);
 /* Initialises the table, builds it, averages repeats and filters. Release the table in any case. */
 int view_build(const struct view *view, const struct run *run, const struct view_options *options,
 	       struct table *table, struct error *err);
+
+/* How to order and cut a table: --sort (COLUMN, or -COLUMN to reverse) and --top (0 keeps all). */
+struct view_order {
+	const char *sort;
+	size_t top;
+};
+
+/* Builds the view for each "rank", "thread" or "host" of a run with keep_paths, in one table. */
+int view_build_by(const struct view *view, const struct run *run,
+		  const struct view_options *options, const char *by, struct view_order order,
+		  struct table *table, struct error *err);
 
 /* Adds notes on missing, killed or cut ranks, and the warnings that the processes carry. */
 void view_note_weaknesses(const struct run *run, struct table *table);

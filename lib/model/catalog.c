@@ -1,6 +1,6 @@
 #include "model/catalog.h"
 
-#include <string.h>
+#include "base/strbuf.h"
 
 static const char *intern(struct catalog *catalog, const char *text)
 {
@@ -37,13 +37,31 @@ uint32_t catalog_place(struct catalog *catalog, const struct place *place)
 	return id;
 }
 
+static bool belongs_to_mpi(const struct function *function)
+{
+	return function->kind == FRAME_MPI || has_prefix(function->name, "MPI_") ||
+	       has_prefix(function->name, "PMPI_") || has_prefix(function->module, "libmpi.") ||
+	       has_prefix(function->module, "libmpi_") || has_prefix(function->module, "libmpich");
+}
+
 uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t place)
 {
 	uint32_t id = idmap_intern(&catalog->node_ids, id_pair(parent, place),
 				   (uint32_t)catalog->nodes.count);
 
-	if (id == catalog->nodes.count)
-		*vec_add(&catalog->nodes) = (struct node){parent, place};
+	if (id == catalog->nodes.count) {
+		uint32_t function_id = catalog->places.at[place].function;
+		const struct function *function = &catalog->functions.at[function_id];
+		struct node node =
+			parent == NONE ? (struct node){.owner = NONE} : catalog->nodes.at[parent];
+
+		node.parent = parent;
+		node.place = place;
+		if (KIND_BIT(function->kind) & CODE_KINDS)
+			node.owner = function_id;
+		node.in_mpi |= belongs_to_mpi(function);
+		*vec_add(&catalog->nodes) = node;
+	}
 	return id;
 }
 
@@ -56,4 +74,9 @@ void catalog_release(struct catalog *catalog)
 	strtab_release(&catalog->function_ids);
 	strtab_release(&catalog->place_ids);
 	idmap_release(&catalog->node_ids);
+}
+
+bool function_is_region(const struct function *function, const char *name)
+{
+	return !(KIND_BIT(function->kind) & CODE_KINDS) && !strcmp(function->name, name);
 }

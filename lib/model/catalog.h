@@ -29,6 +29,9 @@ struct place {
 /* A call path. Inlined functions have nodes of their own. */
 struct node {
 	uint32_t parent, place;
+	uint32_t owner; /* the function of CODE_KINDS at or above it, which its cost counts for; or
+			   NONE */
+	bool in_mpi; /* at or below a function of the MPI library */
 };
 
 struct catalog {
@@ -54,6 +57,9 @@ static inline const struct function *node_function(const struct catalog *catalog
 {
 	return &catalog->functions.at[node_place(catalog, node)->function];
 }
+
+/* Whether it is the region, OpenMP construct or kind of task of that name. */
+bool function_is_region(const struct function *function, const char *name);
 
 /* What stands at an address: one entry per inlined function, outermost first. */
 struct source_frame {

@@ -1,6 +1,7 @@
 #include "model/process.h"
 
 #include "base/strbuf.h"
+#include "model/timeline.h"
 
 const char *const process_state_words[] = {"running", "finished", "failed",
 					   "aborted", "killed",   NULL};
@@ -26,7 +27,9 @@ void process_free(struct process *process)
 	for (enum record_kind kind = 0; kind < RECORD_KINDS; kind++)
 		free(process_records(process, kind)->at);
 	arena_release(&process->arena);
+	timeline_free(process->timeline);
 	free(process->node_of_path);
+	free(process->thread_times);
 	strtab_release(&process->frame_ids);
 	idmap_release(&process->path_ids);
 	free(process);

@@ -41,6 +41,12 @@ struct process {
 	bool cut; /* its file had no closing line */
 	struct timeline *timeline; /* NULL if it has none */
 	uint32_t *node_of_path; /* paths.count entries, once linked with keep_paths */
+	/* threads.count entries once linked: what the summary needs of costs that may be dropped.
+	 */
+	struct thread_time {
+		int64_t mpi_ns;
+		int64_t compute_ns; /* sampled outside MPI */
+	} * thread_times;
 
 	struct strtab frame_ids;
 	struct idmap path_ids;

@@ -23,11 +23,16 @@ enum frame_kind {
 	FRAME_GAP, /* stands for what is not known: [broken stack], [not sampled] */
 };
 
+#define KIND_BIT(kind) (1u << (kind))
+/* The frames that views of functions show. */
+#define CODE_KINDS (KIND_BIT(FRAME_CODE) | KIND_BIT(FRAME_MPI) | KIND_BIT(FRAME_GAP))
+
 enum frame_flag {
 	FRAME_THROTTLED = 1, /* counted but no longer timed */
 	FRAME_NO_DEBUG_INFO = 2,
 	FRAME_UNOPTIMISED = 4,
 	FRAME_INLINED = 8,
+	FRAME_ENTRY = 16, /* the address stands for its whole function, whatever is inlined there */
 };
 
 enum source {

@@ -60,7 +60,14 @@ struct run {
 	int64_t start_unix_ns; /* of the job, whatever was selected */
 	struct totals totals[SOURCE_COUNT];
 	VEC(char *) warnings; /* about the inputs as a whole */
+	VEC(const char *) metrics; /* every metric that the inputs have, chosen or not */
+	bool is_part; /* see run_part() */
+	struct range part_thread;
 	struct linker *linker;
+	struct tally *tally;
+	/* What the resolver and the timelines rely on, for run_free() to release. */
+	void *source;
+	void (*release_source)(void *source);
 };
 
 /* The selection's ranges and strings, and the resolver, must outlive the run. */
@@ -82,5 +89,24 @@ struct run *run_part(const struct run *whole, struct process *const *processes, 
 bool run_has_thread(const struct run *run, uint32_t thread);
 /* From the first start to the last end, averaged over repeats. */
 int64_t run_wall_ns(const struct run *run);
+/* The rank that a process counts toward. */
+static inline int64_t process_rank(const struct process *process)
+{
+	return MAX(process->head.rank, 0);
+}
+/* Whether they count toward the same rank, be it in different repeats. */
+static inline bool process_same_rank(const struct process *a, const struct process *b)
+{
+	return process_rank(a) == process_rank(b) && !strcmp(a->head.world, b->head.world);
+}
+
+/* From the first start to the last end among the rank's processes. */
+int64_t rank_wall_ns(const struct rank *rank);
+/* The state of its lead, or of a wrapper that fared worse. */
+enum process_state rank_state(const struct rank *rank);
+/* The peak memory of its largest process; 0 if unknown. */
+int64_t rank_peak_bytes(const struct rank *rank);
+/* The sum of a figure over the rank's processes. False if none has it. */
+bool rank_figure(const struct rank *rank, const char *name, int64_t *sum);
 /* A fact of the first rank; "" if absent. */
 const char *run_info(const struct run *run, const char *name);

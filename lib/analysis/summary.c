@@ -1,0 +1,230 @@
+#include <time.h>
+
+#include "analysis/split.h"
+#include "analysis/view.h"
+#include "base/clock.h"
+
+enum { TOP_FUNCTIONS = 5, TOP_FINDINGS = 3 };
+
+static const struct column columns[] = {
+	{"name", COLUMN_KEY, "the figure; its name ends in its unit"},
+	{"value", COLUMN_MAIN, "its value"},
+	{0},
+};
+
+static void add(struct table *table, const char *name, struct cell value)
+{
+	if (value.type != CELL_EMPTY && (!cell_is_text(value) || *value.text))
+		table_add(table, cell_text(name), value);
+}
+
+static void add_identity(const struct run *run, struct table *table)
+{
+	static const char *const infos[] = {"tool", "label", "command", "options", "cpu"};
+	time_t start = run->start_unix_ns / NS_PER_SECOND;
+	enum process_state state = STATE_FINISHED;
+	struct strtab hosts = {0};
+	size_t threads = 0;
+	char date[32];
+	struct tm parts;
+
+	for (size_t i = 0; i < COUNT_OF(infos); i++)
+		add(table, infos[i], cell_text(run_info(run, infos[i])));
+	if (start > 0 && strftime(date, sizeof(date), "%FT%TZ", gmtime_r(&start, &parts)))
+		add(table, "date", cell_text(arena_string(&table->arena, date)));
+	vec_each(rank, &run->ranks) {
+		if (state == STATE_FINISHED ||
+		    (state != STATE_ABORTED && rank_state(rank) != STATE_FINISHED &&
+		     rank_state(rank) != STATE_KILLED))
+			state = rank_state(rank);
+		strtab_string(&hosts, rank->lead->head.host);
+		for (uint32_t id = 0; id < rank->lead->threads.count; id++)
+			threads += run_has_thread(run, id);
+	}
+	add(table, "job", cell_text(run->ranks.at[0].lead->head.job));
+	add(table, "host", cell_text(run->ranks.at[0].lead->head.host));
+	add(table, "hosts", cell_count(hosts.strings.count));
+	add(table, "ranks", cell_count(run->rank_count));
+	add(table, "processes", cell_count(run->processes.count / run->repeats));
+	add(table, "threads", threads ? cell_count(threads / run->repeats) : cell_empty());
+	add(table, "repeats", cell_count(run->repeats));
+	add(table, "state", cell_text(process_state_words[state]));
+	strtab_release(&hosts);
+}
+
+/* Time outside MPI is what the other ranks wait for. */
+struct balance {
+	double sum_ns, most_ns, rank_ns;
+	int64_t slowest_rank;
+};
+
+static void weigh_rank(struct balance *balance, const struct run *run, const struct rank *rank,
+		       const struct split *split)
+{
+	double ns = (double)(split->wall_ns - split->mpi_ns) / (double)run->repeats;
+
+	if (rank > run->ranks.at && !process_same_rank(rank[-1].lead, rank->lead))
+		balance->rank_ns = 0;
+	balance->rank_ns += ns;
+	balance->sum_ns += ns;
+	if (balance->rank_ns > balance->most_ns) {
+		balance->most_ns = balance->rank_ns;
+		balance->slowest_rank = rank->number;
+	}
+}
+
+static void add_times(const struct run *run, struct table *table)
+{
+	double wall = 0, compute = 0, mpi = 0, blocked = 0, cpu = 0,
+	       count = (double)run->ranks.count;
+	bool has_mpi = run_measured_mpi(run);
+	struct balance balance = {0};
+
+	vec_each(rank, &run->ranks) {
+		struct split split = rank_split(run, rank);
+
+		wall += (double)split.wall_ns;
+		compute += (double)split.compute_ns;
+		mpi += (double)split.mpi_ns;
+		blocked += (double)split.blocked_ns;
+		cpu += (double)split.cpu_ns;
+		weigh_rank(&balance, run, rank, &split);
+	}
+	add(table, "wall_s", wall > 0 ? cell_ns(run_wall_ns(run)) : cell_empty());
+	add(table, "cpu_s", cpu > 0 ? cell_ns(cpu / (double)run->repeats) : cell_empty());
+	if (run->selection.region)
+		return;
+	if (cpu > 0) {
+		add(table, "compute_s", cell_ns(compute / count));
+		add(table, "compute_pct", cell_share(compute, wall));
+		add(table, "blocked_s", cell_ns(blocked / count));
+		add(table, "blocked_pct", cell_share(blocked, wall));
+	}
+	if (has_mpi) {
+		add(table, "mpi_s", cell_ns(mpi / count));
+		add(table, "mpi_pct", cell_share(mpi, wall));
+	}
+	if (run->rank_count > 1 && balance.most_ns > 0) {
+		double mean_ns = balance.sum_ns / (double)run->rank_count;
+
+		add(table, "imbalance_s", cell_ns(balance.most_ns - mean_ns));
+		add(table, "imbalance_pct", cell_share(balance.most_ns - mean_ns, balance.most_ns));
+		add(table, "slowest_rank", cell_id(balance.slowest_rank));
+	}
+}
+
+static void add_sum(const struct run *run, const char *figure, const char *name,
+		    enum cell_type type, struct table *table)
+{
+	double sum = 0;
+	bool found = false;
+
+	vec_each(rank, &run->ranks) {
+		int64_t value;
+
+		found |= rank_figure(rank, figure, &value);
+		sum += (double)value;
+	}
+	if (found)
+		add(table, name,
+		    (struct cell){type, .integer = (int64_t)(sum / (double)run->repeats)});
+}
+
+static void add_resources(const struct run *run, struct table *table)
+{
+	static const char *const counts[] = {"minor_faults", "major_faults", "voluntary_switches",
+					     "forced_switches"};
+	double total = 0;
+	int64_t largest = 0;
+
+	vec_each(rank, &run->ranks) {
+		total += (double)rank_peak_bytes(rank);
+		largest = MAX(largest, rank_peak_bytes(rank));
+	}
+	if (largest) {
+		add(table, "peak_bytes", cell_bytes(largest));
+		add(table, "peak_total_bytes", cell_bytes(total / (double)run->repeats));
+	}
+	add_sum(run, "read_bytes", "read_bytes", CELL_BYTES, table);
+	add_sum(run, "written_bytes", "written_bytes", CELL_BYTES, table);
+	add_sum(run, "user_ns", "user_s", CELL_NS, table);
+	add_sum(run, "system_ns", "system_s", CELL_NS, table);
+	for (size_t i = 0; i < COUNT_OF(counts); i++)
+		add_sum(run, counts[i], counts[i], CELL_COUNT, table);
+	add_sum(run, "overhead_ns", "overhead_s", CELL_NS, table);
+}
+
+/* Copies a column of another view's first rows, as the figures PREFIX_1SUFFIX, PREFIX_2SUFFIX... */
+static void add_first_rows(const struct table *from, const char *column, size_t rows,
+			   const char *prefix, const char *suffix, struct table *table)
+{
+	int index = table_column(from, column);
+
+	for (size_t row = 0; index >= 0 && row < rows; row++) {
+		struct cell cell = table_row(from, row)[index];
+
+		if (cell_is_text(cell))
+			cell.text = arena_string(&table->arena, cell.text);
+		add(table, arena_format(&table->arena, "%s_%zu%s", prefix, row + 1, suffix), cell);
+	}
+}
+
+static int add_top_functions(const struct run *run, const struct view_options *options,
+			     struct table *table, struct error *err)
+{
+	struct table flat;
+	int status = view_build(view_find("flat"), run, &(struct view_options){options->source},
+				&flat, err);
+	int share = table_column(&flat, "self_pct");
+	size_t rows = 0;
+
+	while (rows < MIN(table_rows(&flat), TOP_FUNCTIONS) &&
+	       cell_value(table_row(&flat, rows)[share]) >= 0.5)
+		rows++;
+	if (rows && flat.headings.count)
+		add(table, "source", cell_text(arena_string(&table->arena, flat.headings.at[0])));
+	add_first_rows(&flat, "name", rows, "top", "", table);
+	add_first_rows(&flat, "self_pct", rows, "top", "_pct", table);
+	vec_each(note, &flat.notes)
+		table_note(table, "%s", *note);
+	table_release(&flat);
+	return status;
+}
+
+static void add_findings(const struct run *run, struct table *table)
+{
+	const struct view *view = view_find("advice");
+	struct table advice;
+	struct error ignored;
+
+	if (!view)
+		return;
+	if (view_build(view, run, &(struct view_options){0}, &advice, &ignored) == 0) {
+		size_t rows = MIN(table_rows(&advice), TOP_FINDINGS);
+
+		add(table, "findings", cell_count(table_rows(&advice)));
+		add_first_rows(&advice, "message", rows, "advice", "", table);
+		add_first_rows(&advice, "where", rows, "advice", "_where", table);
+		add_first_rows(&advice, "seconds", rows, "advice", "_s", table);
+	}
+	table_release(&advice);
+}
+
+static int build(const struct run *run, const struct view_options *options, struct table *table,
+		 struct error *err)
+{
+	add_identity(run, table);
+	add_times(run, table);
+	add_resources(run, table);
+	registry_each(summary_part, part)
+		part->add(run, table);
+	add_findings(run, table);
+	return add_top_functions(run, options, table, err);
+}
+
+REGISTER(view, summary) = {
+	.name = "summary",
+	.summary = "the job on one screen: times, imbalance, memory, hot spots and advice",
+	.columns = columns,
+	.build = build,
+};
