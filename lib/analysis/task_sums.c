@@ -1,0 +1,181 @@
+/* Adds up the task and region records of a run's processes. */
+#include "analysis/tasks.h"
+
+/* A damaged file must not make a sum undefined. */
+static void add_ns(int64_t *sum, int64_t ns)
+{
+	*sum = (int64_t)((uint64_t)*sum + (uint64_t)ns);
+}
+
+static bool is_selected(const struct run *run, uint32_t thread, uint32_t node)
+{
+	return node != NONE && run_has_thread(run, thread);
+}
+
+static void add_task(struct task *sum, const struct task *task)
+{
+	if (task->calls) {
+		sum->min_ns = sum->calls ? MIN(sum->min_ns, task->min_ns) : task->min_ns;
+		sum->max_ns = MAX(sum->max_ns, task->max_ns);
+	}
+	sum->path = task->path;
+	sum->calls += task->calls;
+	sum->submitted += task->submitted;
+	add_ns(&sum->total_ns, task->total_ns);
+	add_ns(&sum->self_ns, task->self_ns);
+	add_ns(&sum->latency_ns, task->latency_ns);
+}
+
+struct task_kind *tasks_by_kind(const struct run *run)
+{
+	struct task_kind *kinds = xcalloc(run->catalog->functions.count, sizeof(*kinds));
+
+	vec_each(process, &run->processes) {
+		struct idmap seen = {0};
+
+		vec_each(task, &(*process)->tasks) {
+			if (!is_selected(run, task->thread, task->path))
+				continue;
+			uint32_t function = node_place(run->catalog, task->path)->function;
+			size_t seen_before = seen.count;
+
+			idmap_intern(&seen, id_pair(function, task->thread), 0);
+			kinds[function].threads += seen.count - seen_before;
+			add_task(&kinds[function].sum, task);
+		}
+		idmap_release(&seen);
+	}
+	return kinds;
+}
+
+/* One thread's part in one region. */
+struct share {
+	uint32_t function;
+	struct region sum;
+};
+
+struct shares {
+	VEC(struct share) all;
+	struct idmap ids;
+};
+
+static void add_share(struct shares *shares, uint32_t function, const struct region *region,
+		      bool is_nested)
+{
+	uint32_t id = idmap_intern(&shares->ids, id_pair(function, region->thread),
+				   (uint32_t)shares->all.count);
+
+	if (id == shares->all.count)
+		*vec_add(&shares->all) = (struct share){function, {region->thread, region->path}};
+
+	struct region *sum = &shares->all.at[id].sum;
+
+	sum->calls += region->calls;
+	if (is_nested)
+		return;
+	add_ns(&sum->total_ns, region->total_ns);
+	add_ns(&sum->wait_ns, region->wait_ns);
+	add_ns(&sum->mpi_ns, region->mpi_ns);
+}
+
+static void gather_shares(const struct run *run, const struct process *process,
+			  struct shares *shares)
+{
+	const struct catalog *catalog = run->catalog;
+
+	vec_each(region, &process->regions) {
+		if (!is_selected(run, region->thread, region->path))
+			continue;
+		uint32_t function = node_place(catalog, region->path)->function;
+		bool in_itself = false, in_parallel = false;
+
+		for (uint32_t node = region->path;
+		     (node = catalog->nodes.at[node].parent) != NONE;) {
+			in_itself |= node_place(catalog, node)->function == function;
+			in_parallel |= node_function(catalog, node)->kind == FRAME_PARALLEL;
+		}
+		add_share(shares, function, region, in_itself);
+		if (catalog->functions.at[function].kind == FRAME_PARALLEL)
+			add_share(shares, (uint32_t)catalog->functions.count, region, in_parallel);
+	}
+}
+
+static int by_function(const void *left, const void *right)
+{
+	const struct share *a = left, *b = right;
+
+	return a->function != b->function ? COMPARE(a->function, b->function)
+					  : COMPARE(a->sum.thread, b->sum.thread);
+}
+
+static double work_ns(const struct region *region)
+{
+	return (double)region->total_ns - (double)region->wait_ns;
+}
+
+static void add_team(struct region_cost *cost, const struct process *process,
+		     const struct share *shares, size_t count)
+{
+	const struct region *longest = &shares->sum, *busiest = longest;
+	double work = 0;
+
+	for (const struct share *share = shares; share < shares + count; share++) {
+		cost->calls += share->sum.calls;
+		add_ns(&cost->total_ns, share->sum.total_ns);
+		add_ns(&cost->wait_ns, share->sum.wait_ns);
+		work += work_ns(&share->sum);
+		if (share->sum.total_ns > longest->total_ns)
+			longest = &share->sum;
+		if (work_ns(&share->sum) > work_ns(busiest))
+			busiest = &share->sum;
+	}
+
+	int64_t imbalance_ns = (int64_t)MIN(work_ns(busiest) - work / (double)count, 0x1p62);
+
+	if (!cost->processes++ || imbalance_ns > cost->worst_imbalance_ns) {
+		cost->node = busiest->path;
+		cost->worst_imbalance_ns = imbalance_ns;
+		cost->worst_rank = process_rank(process);
+		cost->worst_thread = busiest->thread;
+	}
+	cost->threads = MAX(cost->threads, count);
+	add_ns(&cost->wall_ns, longest->total_ns);
+	add_ns(&cost->mpi_ns, longest->mpi_ns);
+	add_ns(&cost->imbalance_ns, imbalance_ns);
+}
+
+struct region_cost *regions_by_name(const struct run *run)
+{
+	struct region_cost *costs = xcalloc(run->catalog->functions.count + 1, sizeof(*costs));
+
+	vec_each(process, &run->processes) {
+		struct shares shares = {0};
+
+		gather_shares(run, *process, &shares);
+		vec_sort(&shares.all, by_function);
+		for (size_t first = 0, end = 0; first < shares.all.count; first = end) {
+			const struct share *team = &shares.all.at[first];
+
+			while (end < shares.all.count &&
+			       shares.all.at[end].function == team->function)
+				end++;
+			add_team(&costs[team->function], *process, team, end - first);
+		}
+		vec_release(&shares.all);
+		idmap_release(&shares.ids);
+	}
+	return costs;
+}
+
+int64_t run_measured_ns(const struct run *run)
+{
+	double paused_ns = 0, wall_ns = (double)run_wall_ns(run);
+
+	vec_each(rank, &run->ranks) {
+		const struct figure *paused = process_figure(rank->lead, "paused_ns");
+
+		if (paused && paused->value > 0)
+			paused_ns += (double)paused->value / (double)run->ranks.count;
+	}
+	return (int64_t)MAX(wall_ns - paused_ns, 0);
+}
