@@ -1,0 +1,219 @@
+// The first screen: what ran, where its time went, and what to do about it.
+import { ACTIVITY_COLOURS, colourOf, css } from "page/colours.js";
+import { el, notes, swatch } from "page/dom.js";
+import { bytes, count, counted, percent, seconds, share } from "page/format.js";
+import { records } from "page/table.js";
+
+/** @import { FrameKind, Page } from "page/data" */
+/** @typedef {Record<string, any>} Figures the summary view, by name */
+/** @typedef {{name: string, short: string, kind: FrameKind, share: number}} HotSpot */
+
+const LISTED_SPOTS = 5;
+const LISTED_FINDINGS = 3;
+
+/**
+ * @param {Page} page
+ * @param {string} view
+ */
+const rowsOf = (page, view) => records(page.tables.find(({ name }) => name === view));
+
+/**
+ * Functions, or in a run without them kinds of task, by their share of the time, largest first.
+ * @param {Page} page
+ * @returns {HotSpot[]}
+ */
+export function hotSpots(page) {
+	const frames = new Map(page.flame?.frames.map((frame) => [frame.name, frame]));
+	const functions = rowsOf(page, "flat");
+	const tasks = rowsOf(page, "tasks");
+	const taskTime = tasks.reduce((sum, task) => sum + task.self_s, 0);
+	const shares = functions.length
+		? functions.map((row) => [row.name, row.self_pct])
+		: tasks.map((row) => [row.name, (100 * row.self_s) / taskTime]);
+	return shares
+		.map(([name, part]) => {
+			const { short, kind } = frames.get(name) ?? { short: name, kind: "code" };
+			return { name, short, kind: /** @type {FrameKind} */ (kind), share: part };
+		})
+		.filter((spot) => spot.share > 0)
+		.sort((a, b) => b.share - a.share);
+}
+
+/** @param {string} name */
+const code = (name) => el("code", {}, name);
+
+/**
+ * The one thing to know: a hang, or else time that is lost, or else where the time goes.
+ * @param {Page} page
+ * @param {Figures} figures
+ * @param {HotSpot | undefined} hottest
+ * @returns {import("page/dom.js").Child[]}
+ */
+function verdict(page, figures, hottest) {
+	const suspects = rowsOf(page, "hang").filter((row) => row.verdict === "suspect");
+	if (suspects.length > 0) {
+		const others = suspects.length > 1 ? ` and ${counted(suspects.length - 1, "other")}` : "";
+		const { rank, where } = suspects[0];
+		return [
+			`The job hangs on rank ${rank}${others}`,
+			where && ", in ",
+			where && code(where),
+			".",
+		];
+	}
+	if (figures.mpi_pct >= 10 && figures.imbalance_pct >= Math.max(10, figures.mpi_pct / 2)) {
+		return [
+			`The others wait for rank ${figures.slowest_rank}: it spends ` +
+				`${seconds(figures.imbalance_s)} more than the mean outside MPI.`,
+		];
+	}
+	if (figures.mpi_pct >= 40) {
+		const [call] = rowsOf(page, "mpi").sort((a, b) => b.total_s - a.total_s);
+		const lead = `Ranks spend ${percent(figures.mpi_pct)} of their time in MPI`;
+		return call ? [`${lead}, above all in `, code(call.name), "."] : [`${lead}.`];
+	}
+	if (figures.blocked_pct >= 50) {
+		return [`The job is blocked for ${percent(figures.blocked_pct)} of its time.`];
+	}
+	if (!hottest) return ["This run has no samples and no measured calls."];
+	const what = "wall_s" in figures || page.flame?.unit === "ns" ? "time" : "cost";
+	return [`${percent(hottest.share)} of the ${what} goes to `, code(hottest.short), "."];
+}
+
+/** @param {Figures} figures */
+function identity(figures) {
+	return [
+		figures.threads > figures.ranks && counted(figures.threads, "thread"),
+		figures.hosts > 1 ? counted(figures.hosts, "host") : figures.host,
+		figures.date?.replace("T", " ").replace(/:\d\dZ/, " UTC"),
+	].filter(Boolean);
+}
+
+/**
+ * @param {Page} page
+ * @param {Figures} figures
+ */
+function tiles(page, figures) {
+	const lost = rowsOf(page, "waits").reduce((sum, wait) => sum + wait.seconds, 0);
+	const tasks = rowsOf(page, "tasks").reduce((sum, task) => sum + task.calls, 0);
+	/** @type {[label: string, value: number | undefined, write: (value: number) => string][]} */
+	const candidates = [
+		["wall time", figures.wall_s, seconds],
+		["CPU time", figures.cpu_s, seconds],
+		[
+			"parallel efficiency",
+			figures.ranks > 1 ? figures.parallel_efficiency_pct : undefined,
+			percent,
+		],
+		["imbalance", figures.imbalance_pct, percent],
+		[
+			"waiting for others",
+			lost || undefined,
+			(sum) => share(sum, figures.wall_s * figures.ranks),
+		],
+		["tasks", tasks || undefined, count],
+		["peak memory", figures.peak_bytes, bytes],
+	];
+	const known = candidates.flatMap(([label, value, write]) =>
+		value === undefined ? [] : el("div", {}, el("dt", {}, label), el("dd", {}, write(value))),
+	);
+	return known.length > 0 && el("dl", { class: "tiles" }, ...known);
+}
+
+/** @param {Figures} figures */
+function split(figures) {
+	if (figures.compute_pct === undefined) return false;
+	const parts = [
+		{ name: "computing", part: figures.compute_pct, colour: css(ACTIVITY_COLOURS.work) },
+		{ name: "in MPI", part: figures.mpi_pct, colour: css(ACTIVITY_COLOURS.mpi) },
+		{ name: "blocked", part: figures.blocked_pct, colour: css(ACTIVITY_COLOURS.wait) },
+	].filter(({ part }) => part >= 0.05);
+	const segments = parts.map(({ part, colour }) =>
+		el("i", { style: `flex: ${part}; background: ${colour}` }),
+	);
+	const keys = parts.map(({ name, part, colour }) => swatch(colour, `${percent(part)} ${name}`));
+	return el(
+		"div",
+		{ class: "split" },
+		el("div", { class: "bar" }, ...segments),
+		el("p", { class: "legend" }, ...keys),
+	);
+}
+
+/** @param {HotSpot[]} spots */
+function hotSpotList(spots) {
+	const items = spots.slice(0, LISTED_SPOTS).map((spot) => {
+		const width = (100 * spot.share) / spots[0].share;
+		const bar = el("i", { style: `width: ${width}%; background: ${css(colourOf(spot))}` });
+		const name = el("code", { title: spot.name }, spot.short);
+		return el(
+			"li",
+			{},
+			name,
+			el("span", { class: "bar" }, bar),
+			el("b", {}, percent(spot.share)),
+		);
+	});
+	const list = el("ol", { class: "spots" }, ...items);
+	return items.length > 0 && el("div", { class: "card" }, el("h2", {}, "Hot spots"), list);
+}
+
+/** @param {Page} page */
+function adviceList(page) {
+	if (!page.tables.some(({ name }) => name === "advice")) return false;
+	const findings = rowsOf(page, "advice");
+	const items = findings.slice(0, LISTED_FINDINGS).map((finding) => {
+		const cost = finding.seconds > 0 && el("b", {}, seconds(finding.seconds));
+		const where = finding.where && code(finding.where);
+		const head = el("p", {}, el("strong", {}, finding.kind.replaceAll("-", " ")), cost, where);
+		return el("li", {}, head, finding.message);
+	});
+	const more = findings.length - items.length;
+	const [wait] = rowsOf(page, "waits").sort((a, b) => b.seconds - a.seconds);
+	return el(
+		"div",
+		{ class: "card" },
+		el("h2", {}, "Advice"),
+		items.length > 0
+			? el("ol", { class: "findings" }, ...items)
+			: el("p", { class: "healthy" }, "No check found a problem."),
+		more > 0 && el("p", { class: "status" }, `The advice table has ${more} more.`),
+		wait &&
+			el(
+				"p",
+				{ class: "longest-wait" },
+				`Most waiting: rank ${wait.rank} waits ${seconds(wait.seconds)} ` +
+					`for rank ${wait.cause_rank} (${wait.kind.replace("-", " ")}), at `,
+				code(wait.where),
+				".",
+			),
+	);
+}
+
+/** @param {Page} page */
+export function overviewSection(page) {
+	const summary = rowsOf(page, "summary");
+	/** @type {Figures} */
+	const figures = Object.fromEntries(summary.map(({ name, value }) => [name, value]));
+	const spots = hotSpots(page);
+	const facts = [...page.facts, ...identity(figures)].map((fact) => el("li", {}, fact));
+	const state = figures.state && el("li", { "data-state": figures.state }, figures.state);
+	const headline =
+		summary.length > 0 ? verdict(page, figures, spots[0]) : ["What changed from A to B"];
+	return el(
+		"section",
+		{ id: "overview", "aria-label": "Overview" },
+		el("p", { class: "command", title: page.title }, page.title),
+		el("h1", {}, ...headline),
+		el("ul", { class: "facts" }, state, ...facts),
+		notes(page.notes),
+		summary.length > 0 &&
+			el(
+				"div",
+				{ class: "panels" },
+				el("div", { class: "card" }, tiles(page, figures), split(figures)),
+				hotSpotList(spots),
+				adviceList(page),
+			),
+	);
+}
