@@ -188,10 +188,6 @@ size_t binary_resolve(struct binary *binary, uint64_t address, const struct sour
 		}
 		frame.flags |= depth ? FRAME_INLINED : 0;
 		*vec_add(&binary->frames) = frame;
-		/* Instrumentation names a function by its first byte, whatever was inlined there.
-		 */
-		if (address == start && binary->symtab.is_instrumented)
-			break;
 	}
 	*frames = binary->frames.at;
 	return binary->frames.count;

@@ -106,7 +106,8 @@ static void keep_file(const char *run_folder, const struct elf_file *file, const
 	if (fstat(copy->from, &status) < 0 || faccessat(copy->folder, copy->name, F_OK, 0) == 0 ||
 	    !has_room(copy->folder, status.st_size) ||
 	    (copy->to = openat(copy->folder, copy->part_name,
-			       O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & 0644)) < 0) {
+			       O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & 0644)) <
+		    0) {
 		end_copy(copy);
 		return;
 	}

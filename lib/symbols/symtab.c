@@ -49,13 +49,10 @@ static void note_import(struct symtab *symtab, const char *name)
 {
 	static const char *const fortran_runtimes[] = {"_gfortran_", "for_write_", "for_set_",
 						       "_FortranA"};
-	static const char hook[] = "__cyg_profile_func_enter";
 
 	for (size_t i = 0; i < COUNT_OF(fortran_runtimes); i++)
 		if (has_prefix(name, fortran_runtimes[i]))
 			symtab->has_fortran = true;
-	if (has_prefix(name, hook))
-		symtab->is_instrumented = true;
 }
 
 static void note_source_file(struct symtab *symtab, const char *name)

@@ -14,7 +14,7 @@ struct symbol {
 struct symtab {
 	VEC(struct symbol) symbols;
 	struct extents extents; /* one for each start; the values index the symbols */
-	bool has_fortran, is_instrumented;
+	bool has_fortran;
 
 	const struct elf_file *binary;
 	Dwarf_CFI *unwind_rules;

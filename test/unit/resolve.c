@@ -2,12 +2,13 @@
  * resolve BINARY [ADDRESS...]: prints what stands at each hexadecimal address, or at each on
  * standard input: one line per inlined function, of address, name, symbol, file, line and flags.
  * resolve -s SYMBOL...: prints how each symbol is spelt.
+ * resolve -n FILE: reads a names file, and writes it again.
  */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "symbols/elf_file.h"
-#include "symbols/names.h"
+#include "symbols/names_store.h"
 #include "symbols/spelling.h"
 
 static void print_frames(struct resolver resolver, const struct module *module, const char *text)
@@ -33,6 +34,28 @@ static int print_spellings(char **symbols)
 	return 0;
 }
 
+static int rewrite_names(const char *path)
+{
+	struct names *names = names_new();
+	struct strbuf text = {0};
+	struct lines lines;
+	struct error err;
+
+	if (lines_open(&lines, path, &err) < 0 || names_read(names, &lines, &err) < 0) {
+		say("%s", err.message);
+		exit(2);
+	}
+	vec_each(named, &names->binaries)
+		vec_each(entry, &(*named)->addresses)
+			entry->was_asked = true;
+	names_write(names, &text);
+	fputs(strbuf_text(&text), stdout);
+	strbuf_release(&text);
+	lines_close(&lines);
+	names_free(names);
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	char id[BINARY_ID_BYTES], line[64];
@@ -40,6 +63,8 @@ int main(int argc, char **argv)
 
 	if (argc > 1 && !strcmp(argv[1], "-s"))
 		return print_spellings(argv + 2);
+	if (argc == 3 && !strcmp(argv[1], "-n"))
+		return rewrite_names(argv[2]);
 	if (argc < 2 || !elf_file_open(&file, argv[1], NULL))
 		return 2;
 	elf_file_id(&file, id);
