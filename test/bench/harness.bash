@@ -1,0 +1,74 @@
+# What the rows call. See README.md.
+declare -A median peak
+
+# need TOOL...: ends this benchmark, saying why, unless all are installed.
+need() {
+	local tool
+	for tool; do
+		command -v "$tool" >/dev/null || { echo "(skipped: $tool is not installed)" && exit 0; }
+	done
+}
+
+# calc EXPRESSION
+calc() {
+	awk "BEGIN { printf \"%.9g\", $1 }"
+}
+
+# bytes PATH...: the size of all the files there.
+bytes() {
+	find "$@" -type f -printf '%s\n' | awk '{ sum += $1 } END { printf "%.0f", sum }'
+}
+
+middle() {
+	sort -g "$1" | awk '{ value[NR] = $1 } END { print (value[int((NR + 1) / 2)] + value[int(NR / 2) + 1]) / 2 }'
+}
+
+# measure WHAT NAME COMMAND [NAME COMMAND]...: see README.md.
+measure() {
+	local what=$1 round i name seconds peak_bytes
+	shift
+	local pairs=("$@")
+	rm -f .measured.*
+	for ((round = 0; round < ROUNDS; round++)); do
+		for ((i = 0; i < ${#pairs[@]}; i += 2)); do
+			name=${pairs[i]}
+			eval "${BEFORE:-:}"
+			eval "\"\$BUILD/bench/timed\" .timed ${pairs[i + 1]}" >.output 2>.errors </dev/null ||
+				{ echo "failed: ${pairs[i + 1]}" && tail -n 5 .errors && exit 1; }
+			read -r seconds peak_bytes <.timed
+			if [ "$what" = seconds ]; then
+				echo "$seconds"
+			else
+				sed -nE "s/.*${what}[ :=]+([0-9.e+-]+).*/\1/p" .output | grep -m 1 . ||
+					{ echo "no $what from: ${pairs[i + 1]}" >&2 && exit 1; }
+			fi >>".measured.$name"
+			echo "$peak_bytes" >>".measured.$name.peak"
+		done
+	done
+	for ((i = 0; i < ${#pairs[@]}; i += 2)); do
+		name=${pairs[i]}
+		# shellcheck disable=SC2034 # the rows read them
+		median[$name]=$(middle ".measured.$name") peak[$name]=$(middle ".measured.$name.peak")
+	done
+}
+
+# row FEATURE UNIT OURS PEER THEIRS TARGET [PEAK_BYTES]: see README.md.
+row() {
+	awk -v feature="$1" -v unit="$2" -v ours="$3" -v peer="$4" -v theirs="$5" -v target="$6" -v peak="${7:-}" '
+	function shown(value) { return value == "" ? "" : sprintf(value >= 1000 ? "%.0f %s" : "%.3g %s", value, unit) }
+	BEGIN {
+		ratio = theirs == "" ? "" : ours > 0 ? (unit ~ /\/s$/ ? ours / theirs : theirs / ours) : "inf"
+		verdict = target == "" ? "" : "met"
+		for (i = split(target, goals, /, */); i; i--) {
+			goal = goals[i]
+			if (goal ~ /x$/) met = ratio == "inf" || ratio >= goal + 0
+			else if (goal ~ /MB peak$/) met = peak / 1e6 <= goal + 0
+			else if (goal ~ /^>/) met = ours + 0 >= substr(goal, 2) + 0
+			else met = ours + 0 <= substr(goal, 2) + 0
+			if (!met) verdict = "MISSED"
+		}
+		printf "%-58s %14s  %-22s %14s %8s %9s  %-18s %s\n", feature, shown(ours), peer, shown(theirs),
+			ratio == "" ? "" : ratio == "inf" ? "-" : sprintf(ratio < 100 ? "%.2fx" : "%.0fx", ratio),
+			peak == "" ? "" : sprintf("%.1f MB", peak / 1e6), target, verdict
+	}'
+}
