@@ -13,8 +13,7 @@
 
 struct collector_config {
 	const char *folder; /* the run's, absolute */
-	const char *
-		address; /* of the socket to listen on; the runtime finds it in HPCPROF_COLLECTOR */
+	const char *address; /* to listen on, at most 100 bytes; it goes in HPCPROF_COLLECTOR */
 	struct measure_settings settings;
 	/*
 	 * Fills in a new process's job, repeat, world, rank and ranks, and its infos. Returns false
@@ -25,6 +24,9 @@ struct collector_config {
 };
 
 struct collector;
+
+/* Fails unless the file is a runtime library of this release. */
+int collector_check_runtime(const char *path, struct error *err);
 
 /* The config is borrowed. NULL on an error, with errno EADDRINUSE if the address is served already.
  */

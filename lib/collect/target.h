@@ -21,6 +21,8 @@ struct target {
 	char *file_stem; /* the path of its files, less the suffix */
 	struct shm_header *shm;
 	bool ended;
+	bool dropped; /* it measured nothing before an exec, so it ends with no snapshot or file */
+	double ns_per_tick;
 	void *parts[SHM_PARTS]; /* each part's own state */
 };
 
@@ -45,6 +47,13 @@ void target_locate(struct target *target, shm_offset module, uint64_t address, s
 /* The path of a node of the measured call tree; NONE for a root. */
 uint32_t target_call_path(struct target *target, shm_offset call);
 
+/* The path of a node of a thread's sample tree; NONE if the offset is bad. */
+uint32_t target_sample_path(struct target *target, shm_offset node);
+/* The path of a thread's stack now: read if it is blocked, else its latest sample's; or NONE. */
+uint32_t target_stack_now(struct target *target, uint32_t thread);
+
+/* Has the parts polled whenever the descriptor is readable; the caller drains it. -1 stops that. */
+void target_watch(struct target *target, int fd);
 /* Asks for a checkpoint now, whatever the back-off. */
 void target_write_soon(struct target *target);
 
@@ -54,6 +63,8 @@ struct collect_part {
 	void (*attach)(struct target *target);
 	/* Several times a second. Returns the nanoseconds within which it must run again, or 0. */
 	int64_t (*poll)(struct target *target);
+	/* Measuring was paused or resumed. With shm->tell_pauses the program waits for this. */
+	void (*paused)(struct target *target, bool paused);
 	/* Before each checkpoint, and a last time with target->ended set. */
 	void (*snapshot)(struct target *target);
 	void (*detach)(struct target *target);

@@ -25,13 +25,18 @@ struct stack_graft {
 	uintptr_t from_sp; /* the worker's frames at or above this address give way */
 };
 
-/* A thread's private state. All zeros in a new thread, and again in the child of a fork. */
+/*
+ * A thread's private state. All zeros in a new thread, and again in the child of a fork. A thread
+ * that takes over an ended thread's shared block (see shm.h) gets its parts too.
+ */
 struct rt_thread {
 	struct shm_header *shm; /* NULL until the thread is measured */
 	struct shm_thread *shared;
 	struct shm_call *current; /* see calls.h */
 	void *parts[SHM_PARTS]; /* each part's own state for this thread */
 	const struct stack_graft *graft;
+	/* The most that the thread's own stack can span; both 0 if that is not known. */
+	uintptr_t stack_low, stack_high;
 };
 
 SHARED extern __thread struct rt_thread hpcprof_rt_thread
@@ -62,7 +67,7 @@ SHARED SIGNAL_SAFE void *hpcprof_rt_alloc(struct rt_thread *thread, size_t bytes
 /* The block that describes the binary at this address, or 0. */
 SHARED SIGNAL_SAFE shm_offset hpcprof_rt_module(struct rt_thread *thread, uintptr_t address);
 
-/* The caller's return addresses, innermost first, by the sampler's unwinder. Returns how many. */
+/* The caller's return addresses, innermost first, with the thread's graft. Returns how many. */
 SHARED size_t hpcprof_rt_backtrace(struct rt_thread *thread, uintptr_t *pcs, size_t most);
 
 /* What a part must do at the core's events. Any may be NULL. Register from a constructor. */

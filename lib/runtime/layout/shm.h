@@ -11,6 +11,9 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/resource.h>
+
+#include "runtime/unwind/image.h"
 
 typedef uint32_t shm_offset;
 
@@ -23,22 +26,64 @@ struct shm_header {
 	 * far.
 	 */
 	_Atomic uint64_t measured_clock;
-	/* Each part's settings and totals. The collector may lay a part's block out before the
-	 * start. */
+	/* Each part's settings and totals. The collector may lay a block out before the start. */
 	_Atomic shm_offset parts[SHM_PARTS];
-	_Alignas(64) _Atomic uint64_t used_bytes;
+	uint32_t tell_pauses; /* the program waits for the collector to act on each change */
+
+	_Alignas(64) _Atomic uint64_t used_bytes; /* more than size_bytes once it is full */
 	uint64_t size_bytes;
-	_Atomic shm_offset newest_thread;
+	_Atomic shm_offset newest_thread, newest_module;
+	_Atomic uint32_t thread_count;
+	struct loader loader;
+	_Atomic uint32_t unloads; /* see below */
+	_Atomic uint32_t exit_code; /* SHM_EXITING plus the status, once the program calls exit */
+	uint64_t exit_ticks;
+	struct rusage exit_usage;
 };
 
+enum {
+	SHM_EXITING = 0x100,
+	/* `unloads` counts the calls of dlclose that are under way, and above them all so far. */
+	UNLOADS_UNDER_WAY = 0xfff,
+};
+
+/* A binary at one place in the program's memory. */
+struct shm_module {
+	shm_offset older;
+	_Atomic uint32_t checked_at; /* the value of `unloads` when it was last seen to be there */
+	_Atomic uintptr_t link; /* its struct link_map then */
+	bool came_with_program;
+	struct image image;
+	char path[];
+};
+
+enum { THREAD_NAME_BYTES = 16, CPU_MASK_WORDS = 16 };
+
+/*
+ * One thread; or, past the first OWN_THREAD_LIMIT, threads that ran one after the other, so that
+ * memory grows only with the threads that are alive at once.
+ */
 struct shm_thread {
 	shm_offset older;
-	uint32_t tid;
+	_Atomic uint32_t tid;
 	_Atomic shm_offset parts[SHM_PARTS];
 	/* The measured call tree: see calls.h. */
 	shm_offset root_call, current_call;
 	uint64_t current_since; /* measured ticks */
+	/* When an OpenMP worker's region ended, in raw and measured ticks; 0 while it has work. */
+	uint64_t idle_ticks, idle_since;
+
+	/* Odd while a thread lives here. Each start and each end adds one. */
+	_Atomic uint32_t turns;
+	uint64_t first_ticks, start_ticks; /* of the first and of the latest thread */
+	/* Sums over the threads that have ended, and the name and affinity of the last. */
+	uint64_t ended_ticks;
+	int64_t ended_cpu_ns;
+	char name[THREAD_NAME_BYTES];
+	uint64_t cpus[CPU_MASK_WORDS];
 };
+
+enum { OWN_THREAD_LIMIT = 128 };
 
 /* The processor's counter. The collector converts ticks to nanoseconds. */
 static inline uint64_t clock_ticks(void)
@@ -75,4 +120,13 @@ static inline bool shm_set_paused(struct shm_header *shm, bool paused)
 	} while (!atomic_compare_exchange_weak(&shm->measured_clock, &old,
 					       (clock_ticks() - (old >> 1)) << 1 | paused));
 	return true;
+}
+
+/* Zeroed bytes on cache lines of their own, for either side. 0 when the memory is full. */
+static inline shm_offset shm_take(struct shm_header *shm, uint64_t size_bytes, uint64_t bytes)
+{
+	uint64_t rounded = (bytes + 63) & ~UINT64_C(63);
+	uint64_t start = atomic_fetch_add(&shm->used_bytes, rounded);
+
+	return start <= size_bytes && rounded <= size_bytes - start ? (shm_offset)start : 0;
 }

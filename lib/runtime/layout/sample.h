@@ -1,0 +1,61 @@
+/* sample.h: the sampler's settings, and each thread's tree of sampled call paths. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "runtime/layout/shm.h"
+
+enum sample_source {
+	SAMPLE_ON_TICKS, /* a timer on the thread's CPU time, which the kernel checks at its tick */
+	SAMPLE_FAST, /* `event` is a clock for user time; the timer covers the kernel's */
+	SAMPLE_ON_EVENT,
+};
+
+/* The process's part. */
+struct sample_settings {
+	uint32_t source;
+	uint32_t attach_forks; /* at once: a child that only sleeps is of interest too */
+	uint64_t period_ns, tick_ns;
+	struct perf_event_attr event;
+	_Atomic int32_t timer_error, event_error; /* errno, if a thread could not get one */
+};
+
+/* In place of a module, for what is not code in a binary. */
+enum sample_mark {
+	MARK_UNKNOWN_CODE = 0,
+	MARK_LEAF = 1, /* added to the module of the innermost frame */
+	MARK_SCOPE = 2, /* the address is the offset of a region's struct shm_call */
+	MARK_BROKEN = 4,
+	MARK_CUT = 6,
+	MARK_OMITTED = 8,
+	MARK_TOO_MANY_PATHS = 10,
+	MARK_LIMIT = 12,
+};
+
+/* Siblings form a digital search tree on the hash of their addresses. */
+struct sample_node {
+	uint64_t address;
+	shm_offset module;
+	shm_offset parent;
+	union {
+		_Atomic shm_offset children;
+		uint32_t into_function; /* of a leaf */
+	};
+	_Atomic shm_offset siblings[2];
+	uint32_t count;
+	uint64_t weight; /* nanoseconds or events */
+};
+
+/* A thread's part. Only the thread's signal handler changes the tree. */
+struct sample_thread {
+	struct sample_node root;
+	_Atomic shm_offset latest;
+	uint32_t node_count;
+	uint64_t paused_weight, paused_count;
+	uint64_t startup_ns; /* CPU time from before sampling began */
+};
+
+enum {
+	STACK_WALK_LIMIT = 8192, /* frames; the outer ones are cut off */
+	STACK_KEEP_LIMIT = 1024, /* frames; the middle ones are omitted */
+};

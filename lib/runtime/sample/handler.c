@@ -1,0 +1,209 @@
+/* handler.c: weighs a sample and finds its stack. Signal-safe. */
+#include <sys/mman.h>
+
+#include "runtime/core/state.h"
+#include "runtime/trace/trace.h"
+
+enum {
+	/* The calling thread's clocks that the kernel advances by whole ticks. */
+	CLOCK_USER_AND_KERNEL = ~0 * 8 + 4,
+	CLOCK_USER = ~0 * 8 + 5,
+	LATE_TICKS = 8,
+};
+
+static SIGNAL_SAFE void init_unwinder(struct own_unwinder *own)
+{
+	own->unwinder.find_image = find_own_image;
+	own->unwinder.images_are_local = true;
+	own->unwinder.context = &own->scratch;
+	reader_init(&own->scratch, copy_own_block, NULL);
+	reader_init(&own->unwinder.stack, copy_own_block, NULL);
+	reader_init(&own->unwinder.tables, copy_own_block, NULL);
+}
+
+SIGNAL_SAFE void sampler_attach(struct rt_thread *thread, struct sampler *sampler)
+{
+	shm_offset taken_over = thread->shared->parts[SHM_SAMPLE];
+
+	thread->stack_low = sampler->stack_low;
+	thread->stack_high = sampler->stack_high;
+	sampler->last_depth = 0;
+	sampler->shared = taken_over ? rt_at(thread, taken_over)
+				     : hpcprof_rt_alloc(thread, sizeof(*sampler->shared));
+	if (sampler->shared)
+		thread->shared->parts[SHM_SAMPLE] = rt_offset(thread, sampler->shared);
+	if (!sampler->rules_are_stale)
+		return;
+	/* They name modules in the memory of the process that this one was forked from. */
+	sampler->rules_are_stale = false;
+	sampler->for_samples.unloads = UINT32_MAX;
+	if (sampler->has_backtraced)
+		sampler->for_backtraces.unloads = UINT32_MAX;
+}
+
+/* The main thread's stack grows, and a gap parts it from all other mappings. */
+static SIGNAL_SAFE void follow_main_stack(struct sampler *sampler, uintptr_t sp)
+{
+	uintptr_t page = sp & -rt_process.page_bytes;
+
+	if (page < sampler->mapped_low &&
+	    SYS(msync, page, sampler->stack_high - page, MS_ASYNC) == 0)
+		sampler->mapped_low = page;
+}
+
+static SIGNAL_SAFE struct unwinder *ready_unwinder(struct rt_thread *thread,
+						   struct sampler *sampler,
+						   struct own_unwinder *own, uintptr_t sp)
+{
+	uint32_t unloads = atomic_load_explicit(&thread->shm->unloads, memory_order_acquire);
+
+	if (unlikely(!own->unwinder.find_image))
+		init_unwinder(own);
+	else if (unlikely(unloads != own->unloads || unloads & UNLOADS_UNDER_WAY))
+		unwind_forget(&own->unwinder);
+	own->unloads = unloads;
+	if (unlikely(sp < sampler->mapped_low) && sampler->is_main)
+		follow_main_stack(sampler, sp);
+
+	/* Runtimes such as Java's put guard pages into a stack, but never above its pointer. */
+	bool on_own_stack = sp >= sampler->mapped_low && sp < sampler->stack_high;
+
+	reader_reset(&own->unwinder.stack, on_own_stack ? sp : 0,
+		     on_own_stack ? sampler->stack_high : 0);
+	return &own->unwinder;
+}
+
+static SIGNAL_SAFE enum unwind_end add_graft(struct unwinder *unwinder, struct stack *stack,
+					     const struct stack_graft *graft)
+{
+	for (uint32_t i = 0; i < graft->depth; i++) {
+		if (stack->depth == stack->capacity)
+			return UNWIND_TOO_DEEP;
+		stack->frames[stack->depth++] = unwind_frame_at(unwinder, graft->pcs[i]);
+	}
+	return UNWIND_WHOLE;
+}
+
+static SIGNAL_SAFE enum unwind_end walk_own_stack(struct rt_thread *thread, struct sampler *sampler,
+						  struct own_unwinder *own,
+						  struct registers *registers, struct stack *stack)
+{
+	const struct stack_graft *graft = thread->shared->idle_ticks ? NULL : thread->graft;
+	uintptr_t sp = registers->values[REGISTER_SP];
+	struct unwinder *unwinder = ready_unwinder(thread, sampler, own, sp);
+
+	stack->stop_sp = graft && sp < graft->from_sp ? graft->from_sp : UINTPTR_MAX;
+
+	enum unwind_end end = unwind(unwinder, registers, stack);
+
+	if (end != UNWIND_STOPPED)
+		return end;
+	return graft ? add_graft(unwinder, stack, graft) : UNWIND_BROKEN;
+}
+
+SIGNAL_SAFE struct sample_node *sampler_locate(struct rt_thread *thread, struct sampler *sampler,
+					       const ucontext_t *context)
+{
+	struct stack stack = {sampler->frames, 0, STACK_WALK_LIMIT};
+	struct registers registers;
+
+	registers_from_context(&registers, context);
+
+	enum unwind_end end =
+		walk_own_stack(thread, sampler, &sampler->for_samples, &registers, &stack);
+
+	if (end != UNWIND_WHOLE)
+		stack.frames[stack.depth++] = (struct stack_frame){
+			.module = end == UNWIND_TOO_DEEP ? MARK_CUT : MARK_BROKEN};
+	if (thread->current->scope && !thread->shared->idle_ticks)
+		stack.frames[stack.depth++] =
+			(struct stack_frame){thread->current->scope, MARK_SCOPE};
+	return tree_find(thread, sampler, stack.depth);
+}
+
+/* The thread's time in the kernel that no sample has stood for, up to `most_ns`. */
+static SIGNAL_SAFE uint64_t take_kernel_time(struct sampler *sampler, uint64_t most_ns)
+{
+	int64_t total_ns = sys_clock_ns(CLOCK_USER_AND_KERNEL) - sys_clock_ns(CLOCK_USER);
+	int64_t new_ns = total_ns - sampler->kernel_ns;
+
+	if (new_ns <= 0)
+		return 0;
+	sampler->kernel_ns = total_ns;
+	return (uint64_t)new_ns < most_ns ? (uint64_t)new_ns : most_ns;
+}
+
+/* What the sample stands for; 0 if it is to be ignored. */
+static SIGNAL_SAFE uint64_t weigh(struct sampler *sampler, const siginfo_t *info)
+{
+	const struct sample_settings *settings = &sampler_settings;
+
+	if (info->si_code != SI_TIMER)
+		return settings->event.sample_period;
+
+	uint64_t period_ns =
+		settings->source == SAMPLE_FAST ? settings->tick_ns : settings->period_ns;
+	uint64_t late_ns = (uint64_t)info->si_overrun * period_ns;
+
+	if (sampler->event_page)
+		return take_kernel_time(sampler, period_ns + late_ns + settings->tick_ns);
+	/* After a long system call this is the place. After the signal was held back it is not. */
+	if (late_ns > LATE_TICKS * settings->tick_ns)
+		late_ns = take_kernel_time(sampler, late_ns);
+	return period_ns + late_ns;
+}
+
+SIGNAL_SAFE void sampler_on_signal(const siginfo_t *info, const ucontext_t *context)
+{
+	struct rt_thread *thread = &hpcprof_rt_thread;
+	struct thread_store *store = rt_local.store;
+
+	if (!store || (!thread->shm && !attach_thread()) || !store->sampler.shared)
+		return;
+
+	struct sampler *sampler = &store->sampler;
+	struct sample_thread *shared = sampler->shared;
+	uint64_t weight = weigh(sampler, info), start = clock_ticks();
+
+	if (!weight)
+		return;
+	if (clock_is_paused(thread->shm->measured_clock)) {
+		shared->paused_weight += weight;
+		shared->paused_count++;
+		return;
+	}
+
+	struct sample_node *node = rt_at(thread, shared->latest);
+
+	/* If signals came faster than stacks can be walked, they would queue up without end. */
+	if (start > sampler->busy_until || !shared->latest ||
+	    sampler_settings.source != SAMPLE_FAST) {
+		node = sampler_locate(thread, sampler, context);
+
+		uint64_t end = clock_ticks();
+
+		sampler->busy_until = end + (end - start) / 8;
+	}
+	if (!node)
+		return;
+	node->weight += weight;
+	node->count += node->count != UINT32_MAX;
+	atomic_store_explicit(&shared->latest, rt_offset(thread, node), memory_order_release);
+	trace_sample(thread, rt_offset(thread, node), weight);
+}
+
+size_t hpcprof_rt_backtrace(struct rt_thread *thread, uintptr_t *pcs, size_t most)
+{
+	struct sampler *sampler = &rt_local.store->sampler;
+	struct stack stack = {sampler->backtrace_frames, 0, 1 + most};
+	struct registers registers;
+
+	if (stack.capacity > STACK_KEEP_LIMIT)
+		stack.capacity = STACK_KEEP_LIMIT;
+	registers_here(&registers);
+	sampler->has_backtraced = true;
+	walk_own_stack(thread, sampler, &sampler->for_backtraces, &registers, &stack);
+	for (size_t i = 1; i < stack.depth; i++)
+		pcs[i - 1] = stack.frames[i].address + 1;
+	return stack.depth ? stack.depth - 1 : 0;
+}

@@ -1,0 +1,70 @@
+/*
+ * sampler.h: interrupts each thread as it uses the processor, and adds its stack to its tree.
+ *
+ * The signal is the one that glibc keeps for cancelling threads. The C library lets no program
+ * block, catch or wait for it, so programs keep all of their signals and never see ours.
+ */
+#pragma once
+
+#include <signal.h>
+
+#include "runtime/core/runtime.h"
+#include "runtime/layout/sample.h"
+#include "runtime/unwind/unwind.h"
+
+enum { SAMPLE_SIGNAL = 32 };
+
+/* A step of the path that was stored last. The next one mostly starts the same way. */
+struct path_step {
+	uintptr_t address;
+	shm_offset module, node;
+};
+
+struct own_unwinder {
+	uint32_t unloads; /* as of its last walk */
+	struct reader scratch;
+	struct unwinder unwinder;
+};
+
+/* A thread's own. Large members come last, so that pages that are not needed stay untouched. */
+struct sampler {
+	struct sample_thread *shared;
+	bool is_running, is_main, rules_are_stale, has_backtraced;
+	int timer; /* -1 if there is none */
+	void *event_page; /* NULL if there is none */
+	uintptr_t stack_low, stack_high;
+	uintptr_t mapped_low; /* all from here to stack_high can be read */
+	int64_t kernel_ns; /* the thread's time in the kernel that samples have stood for */
+	uint64_t busy_until; /* ticks */
+	size_t last_depth;
+	struct own_unwinder for_samples;
+	struct path_step last_path[STACK_KEEP_LIMIT + 4];
+	struct stack_frame frames[STACK_WALK_LIMIT + 2];
+	/* The handler may interrupt hpcprof_rt_backtrace(). */
+	struct own_unwinder for_backtraces;
+	struct stack_frame backtrace_frames[STACK_KEEP_LIMIT];
+};
+
+/* A private copy, which the child of a fork needs before it has shared memory. */
+extern struct sample_settings sampler_settings;
+
+/* timer.c */
+void sampler_init(struct shm_header *shm);
+/* `stack_bytes` is 0 if it is not known. */
+void sampler_start(struct sampler *sampler, size_t stack_bytes);
+void sampler_restart_in_child(struct sampler *sampler);
+void sampler_stop(struct sampler *sampler);
+
+/* signal.c */
+void signal_claim(void);
+
+/* handler.c */
+SIGNAL_SAFE void sampler_attach(struct rt_thread *thread, struct sampler *sampler);
+SIGNAL_SAFE void sampler_on_signal(const siginfo_t *info, const ucontext_t *context);
+/* Unwinds from the context, and returns the node that now holds the sample. */
+SIGNAL_SAFE struct sample_node *sampler_locate(struct rt_thread *thread, struct sampler *sampler,
+					       const ucontext_t *context);
+
+/* tree.c: the node of the `depth` frames in sampler->frames, which it may change. */
+SIGNAL_SAFE struct sample_node *tree_find(struct rt_thread *thread, struct sampler *sampler,
+					  size_t depth);

@@ -1,0 +1,155 @@
+/* trace.c: the slow paths of writing events: new rings, full rings and jumps of the clock. */
+#include "runtime/trace/trace.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+	FIRST_RING_WORDS = 512,
+	LARGEST_RING_WORDS = 128 << 10,
+	RING_GROWTH = 4,
+	/* Past this, the rings of a process stay as small as they are. */
+	RING_BUDGET_BYTES = 256 << 20,
+	WAIT_STEP_NS = 10 * 1000 * 1000,
+	WAIT_STEPS = 200,
+};
+
+static SIGNAL_SAFE struct trace_control *control_of(const struct rt_thread *thread)
+{
+	shm_offset offset = atomic_load(&thread->shm->parts[SHM_TRACE]);
+
+	return offset ? rt_at(thread, offset) : NULL;
+}
+
+/* Returns whether the time ran out. */
+static SIGNAL_SAFE bool futex(_Atomic uint32_t *word, int operation, uint32_t value)
+{
+	int saved_errno = errno;
+	struct timespec step = {0, WAIT_STEP_NS};
+	bool late = syscall(SYS_futex, word, operation, value, &step) < 0 && errno != EAGAIN;
+
+	errno = saved_errno;
+	return late;
+}
+
+void trace_attach(struct rt_thread *thread)
+{
+	struct trace_control *control = control_of(thread);
+
+	if (!control || atomic_load(&control->stopped))
+		return;
+
+	struct trace_thread *trace = hpcprof_rt_alloc(thread, sizeof(*trace));
+
+	if (!trace)
+		return;
+	trace->serial = atomic_fetch_add(&control->threads, 1);
+	thread->parts[SHM_TRACE] = trace;
+	atomic_store(&thread->shared->parts[SHM_TRACE], rt_offset(thread, trace));
+}
+
+static SIGNAL_SAFE void ring_doorbell(struct trace_control *control)
+{
+	if (!atomic_exchange(&control->doorbell, 1))
+		futex(&control->doorbell, FUTEX_WAKE, 1);
+}
+
+static SIGNAL_SAFE bool grow(struct rt_thread *thread, struct trace_stream *stream)
+{
+	struct trace_control *control = control_of(thread);
+	struct trace_ring *old = stream->ring;
+	uint32_t words = old ? (stream->mask + 1) * RING_GROWTH : FIRST_RING_WORDS;
+	size_t bytes = sizeof(*old) + (words + TRACE_SLACK_WORDS) * sizeof(uint64_t);
+
+	if (words > LARGEST_RING_WORDS || (old && control->ring_bytes > RING_BUDGET_BYTES))
+		return false;
+
+	size_t alignment = _Alignof(struct trace_ring);
+	char *block = hpcprof_rt_alloc(thread, bytes + alignment);
+
+	if (!block)
+		return false;
+	control->ring_bytes += bytes;
+	stream->ring = (struct trace_ring *)(block + -(uintptr_t)block % alignment);
+	stream->ring->size_words = words;
+	stream->mask = words - 1;
+	stream->written = 0;
+	atomic_store(old ? &old->next : &stream->first_ring, rt_offset(thread, stream->ring));
+	return true;
+}
+
+/* The writer looks up after each quarter of the ring, and needs room for the next. */
+static SIGNAL_SAFE uint32_t stride(const struct trace_stream *stream)
+{
+	return (stream->mask + 1) / 4;
+}
+
+static SIGNAL_SAFE bool has_room(const struct trace_stream *stream, uint32_t read)
+{
+	return stream->written - read + stride(stream) + TRACE_SLACK_WORDS <= stream->mask;
+}
+
+static SIGNAL_SAFE bool wait_for_room(struct trace_control *control, struct trace_stream *stream)
+{
+	uint64_t start = clock_ticks();
+	uint32_t read = atomic_load(&stream->ring->read);
+
+	if (stream->stuck_at == read + 1)
+		return false;
+	for (int steps = 0; !has_room(stream, read) && steps < WAIT_STEPS && !control->stopped;) {
+		ring_doorbell(control);
+		steps += futex(&stream->ring->read, FUTEX_WAIT, read);
+		read = atomic_load(&stream->ring->read);
+	}
+	control->waited_ticks += clock_ticks() - start;
+	if (!has_room(stream, read))
+		stream->stuck_at = read + 1;
+	return has_room(stream, read);
+}
+
+static SIGNAL_SAFE bool make_room(struct rt_thread *thread, struct trace_stream *stream)
+{
+	struct trace_control *control = control_of(thread);
+	bool in_handler = stream == &trace_thread(thread)->samples;
+
+	if (!stream->ring)
+		return grow(thread, stream);
+
+	uint32_t read = atomic_load(&stream->ring->read);
+
+	if (stream->written - read >= stride(stream))
+		ring_doorbell(control);
+	return has_room(stream, read) || grow(thread, stream) ||
+	       (!in_handler && wait_for_room(control, stream));
+}
+
+SIGNAL_SAFE bool hpcprof_rt_trace_prepare(struct rt_thread *thread, struct trace_stream *stream,
+					  uint64_t ticks)
+{
+	if (control_of(thread)->stopped) {
+		/* Code that the handler interrupted may be about to use the part. */
+		if (stream == &trace_thread(thread)->calls)
+			thread->parts[SHM_TRACE] = NULL;
+		return false;
+	}
+	if ((int32_t)(stream->limit - stream->written) <= 0) {
+		if (!make_room(thread, stream)) {
+			atomic_store_explicit(&stream->dropped, stream->dropped + 1,
+					      memory_order_relaxed);
+			return false;
+		}
+		stream->limit = stream->written + stride(stream);
+	}
+
+	uint64_t *words = &stream->ring->words[stream->written & stream->mask];
+
+	words[0] = TRACE_CLOCK;
+	words[1] = stream->ticks = ticks;
+	words[2] = stream->clock = atomic_load(&thread->shm->measured_clock);
+	words[3] = atomic_exchange(&stream->dropped, 0);
+	stream->written += 4;
+	return true;
+}
