@@ -5,6 +5,9 @@
 #include "base/output.h"
 #include "model/timeline.h"
 
+/* While --keep-last records, the timeline starts in this file and goes on in STEM.trace. */
+#define TIMELINE_OLDER_SUFFIX ".trace.old"
+
 /* The timeline beside the profile STEM.prof[.gz], or NULL if there is none. Nothing is read yet. */
 struct timeline *timeline_beside(const char *profile_path);
 

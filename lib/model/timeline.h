@@ -49,6 +49,7 @@ enum event_kind {
 	EVENT_BLOCKED, /* likewise, of a thread that was not running */
 	EVENT_SUBMIT, /* a task was submitted; the path is where, and may be NONE */
 	EVENT_UNSEEN, /* duration_ns times the action took place while nothing was recorded */
+	EVENT_LOST, /* actions may be missing here, so that later ones cannot be matched */
 };
 
 enum event_flag {
@@ -119,7 +120,7 @@ struct timeline_reader;
 
 /*
  * Reads the processes' events, merged in time order; those without a timeline add none. Reading
- * one process at a time is the fastest. Never gives EVENT_UNSEEN. NULL on an error.
+ * one process at a time is the fastest. Never gives EVENT_UNSEEN or EVENT_LOST. NULL on an error.
  */
 struct timeline_reader *timeline_open(const struct run *run, struct process *const *processes,
 				      size_t count, struct error *err);

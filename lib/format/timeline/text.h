@@ -1,0 +1,104 @@
+/*
+ * text.h: what the parts of the timeline's reader share.
+ *
+ * A timeline is read twice. The first pass (index.c) looks only at the heads of chunks, to learn
+ * when the spans end that outlast their chunk, and how far chunks are out of order. The second
+ * (events.c) can then give every span whole, in time order, holding only chunks that overlap.
+ */
+#pragma once
+
+#include "format/timeline.h"
+#include "format/timeline/writer.h"
+
+enum { CHUNK_LIMIT_BYTES = 16 << 20, THREAD_LIMIT = 1 << 20 };
+#define TIME_LIMIT_NS (INT64_C(1) << 59)
+
+/* A span that outlasts its chunk. */
+struct long_span {
+	int64_t end_ns;
+	uint32_t later_actions; /* an array of struct action in `action_lists`, or NONE */
+	bool unfinished;
+};
+
+struct text_timeline {
+	struct timeline timeline;
+	char *name; /* for messages */
+	char *path;
+	char *older_path; /* the first half, which a killed --keep-last leaves apart; or NULL */
+	uint64_t offset;
+	struct strbuf text; /* if it has no file */
+
+	bool indexed;
+	VEC(int64_t) earliest_ns; /* for each chunk: the earliest start of it and all later ones */
+	int64_t first_chunk_ns;
+	VEC(struct long_span) long_spans;
+	struct strtab action_lists, types;
+};
+
+struct text_timeline *text_timeline_new(const char *name, const char *path, uint64_t offset);
+
+/* Goes through a timeline's records: single lines, and chunks from their first line to their last.
+ */
+struct record_reader {
+	const struct text_timeline *timeline;
+	struct lines own, *lines;
+	const char *path; /* of the file being read */
+	bool in_older;
+	/* The record: whole lines. A chunk lacks its closing line. Valid until the next. */
+	const char *text, *end;
+	uint64_t offset;
+	bool is_chunk;
+	bool ended; /* the record is the closing line */
+};
+
+int records_open(struct record_reader *reader, const struct text_timeline *timeline,
+		 struct error *err);
+/* 1, or 0 after the closing line or at a cut, or -1. */
+int records_next(struct record_reader *reader, struct error *err);
+void records_close(struct record_reader *reader);
+
+/* A place in a record's text. Once something was not as expected, it stays there. */
+struct scanner {
+	const char *at, *end;
+	const char *expected; /* NULL while all is well */
+	const char *text, *path, *name;
+	uint64_t offset; /* of `text` in the file */
+};
+
+struct scanner scanner_of(const struct record_reader *reader);
+/* Passes over the word, if it is the whole first field. */
+bool scan_kind(struct scanner *scan, const char *word);
+bool scan_has_field(struct scanner *scan);
+uint64_t scan_number(struct scanner *scan, uint64_t most, const char *what);
+/* NONE for "-". */
+uint32_t scan_id(struct scanner *scan, uint32_t most, const char *what);
+/* Also passes over empty lines after it. */
+void scan_line_end(struct scanner *scan);
+void scan_expect(struct scanner *scan, const char *what);
+/* 0, or -1 with the file, the line and what was expected. */
+int scan_check(const struct scanner *scan, struct error *err);
+
+static inline int64_t scan_time(struct scanner *scan)
+{
+	return (int64_t)scan_number(scan, TIME_LIMIT_NS, "a time in nanoseconds");
+}
+
+struct action_list {
+	struct action *at;
+	size_t count, capacity;
+};
+
+struct chunk_head {
+	uint32_t thread, left_open;
+	int64_t start_ns, end_ns;
+	struct action_list actions;
+};
+
+/* Reads a chunk's first line and its actions, whose types go to `types`. */
+void scan_chunk_head(struct scanner *scan, struct chunk_head *head, struct strtab *types);
+/* Appends the actions that the rest of the line names. */
+void scan_actions(struct scanner *scan, const struct chunk_head *head, struct action_list *list);
+
+int timeline_index(struct text_timeline *timeline, struct error *err);
+struct event_source *timeline_events(struct timeline *timeline, const struct process *process,
+				     int64_t shift_ns, struct error *err);

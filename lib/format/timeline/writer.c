@@ -1,0 +1,230 @@
+#include "format/timeline/writer.h"
+
+#include "base/escape.h"
+
+enum { NUMBER_BYTES = 24, LINE_BYTES = 5 * NUMBER_BYTES, SMALL_NUMBERS = 1000 };
+
+/* A tab and up to three digits, to be stored at once; the length is known from the value. */
+static char small_numbers[SMALL_NUMBERS][4];
+
+__attribute__((constructor)) static void spell_small_numbers(void)
+{
+	for (unsigned value = 0; value < SMALL_NUMBERS; value++) {
+		char *at = small_numbers[value];
+
+		*at++ = '\t';
+		if (value >= 100)
+			*at++ = (char)('0' + value / 100);
+		if (value >= 10)
+			*at++ = (char)('0' + value / 10 % 10);
+		*at = (char)('0' + value % 10);
+	}
+}
+
+static inline char *put_small(char *at, uint64_t value)
+{
+	memcpy(at, small_numbers[value], 4);
+	return at + 2 + (value >= 10) + (value >= 100);
+}
+
+static char *put_large(char *at, uint64_t value)
+{
+	unsigned triples[NUMBER_BYTES / 3], count = 0;
+
+	for (; value >= SMALL_NUMBERS; value /= SMALL_NUMBERS)
+		triples[count++] = (unsigned)(value % SMALL_NUMBERS);
+	at = put_small(at, value);
+	while (count--) {
+		*at++ = (char)('0' + triples[count] / 100);
+		*at++ = (char)('0' + triples[count] / 10 % 10);
+		*at++ = (char)('0' + triples[count] % 10);
+	}
+	return at;
+}
+
+static inline char *put_field(char *at, uint64_t value)
+{
+	return value < SMALL_NUMBERS ? put_small(at, value) : put_large(at, value);
+}
+
+static char *put_id(char *at, uint32_t id)
+{
+	return id == NONE ? mempcpy(at, "\t-", 2) : put_field(at, id);
+}
+
+static char *put_hex(char *at, uint64_t value)
+{
+	*at++ = '\t';
+	for (int shift = (63 - __builtin_clzll(value | 1)) & ~3; shift >= 0; shift -= 4)
+		*at++ = "0123456789abcdef"[value >> shift & 15];
+	return at;
+}
+
+static char *put_peer(char *at, int32_t peer)
+{
+	return peer == PEER_ANY ? mempcpy(at, "\t*", 2) : put_id(at, peer < 0 ? NONE : (uint32_t)peer);
+}
+
+static char *put_nothing(char *at)
+{
+	*at = '\t';
+	return at + 1;
+}
+
+/* A field is left empty if it is as in the chunk's last action of that kind. */
+uint32_t chunk_define_action(struct chunk_writer *chunk, const struct action *action)
+{
+	struct strbuf *out = &chunk->definitions;
+	struct action *last = &chunk->last_defined[action->kind];
+
+	if (!(chunk->defined_kinds >> action->kind & 1))
+		*last = (struct action){.type = ""};
+	strbuf_add(out, "a\t");
+	strbuf_add(out, action_kind_words[action->kind]);
+
+	char *at = strbuf_room(out, 6 * (size_t)NUMBER_BYTES);
+
+	at = action->peer == last->peer ? put_nothing(at) : put_peer(at, action->peer);
+	at = action->tag == last->tag ? put_nothing(at) : put_peer(at, action->tag);
+	at = action->count == last->count ? put_nothing(at) : put_field(at, action->count);
+	at = action->bytes == last->bytes ? put_nothing(at) : put_field(at, action->bytes);
+	at = action->request == last->request ? put_nothing(at) : put_hex(at, action->request);
+	at = action->comm == last->comm ? put_nothing(at) : put_hex(at, action->comm);
+	out->length = (size_t)(at - out->data);
+	if (strcmp(action->type, last->type) != 0) {
+		strbuf_char(out, '\t');
+		escape_field(out, *action->type ? action->type : "-");
+	}
+	while (out->data[out->length - 1] == '\t')
+		out->length--;
+	strbuf_char(out, '\n');
+	*last = *action;
+	chunk->defined_kinds |= 1U << action->kind;
+	return chunk->action_count++;
+}
+
+static void add_note(struct chunk_writer *chunk, struct chunk_item *span, struct chunk_note note)
+{
+	if (chunk->notes.count < chunk->notes.capacity)
+		chunk->notes.at[chunk->notes.count++] = note;
+	else
+		*vec_add(&chunk->notes) = note;
+
+	uint32_t link = (uint32_t)chunk->notes.count;
+
+	*(span->last_note ? &chunk->notes.at[span->last_note - 1].next : &span->first_note) = link;
+	span->last_note = link;
+}
+
+void chunk_note_action(struct chunk_writer *chunk, struct chunk_item *span, uint32_t number)
+{
+	add_note(chunk, span, (struct chunk_note){.number = number, .latency_ns = -1});
+}
+
+void chunk_note_submission(struct chunk_writer *chunk, struct chunk_item *span, uint32_t thread,
+			   int64_t submit_ns)
+{
+	span->flags |= EVENT_SUBMITTED;
+	add_note(chunk, span,
+		 (struct chunk_note){.number = thread,
+				     .latency_ns = MAX(span->time_ns - submit_ns, 0)});
+}
+
+static inline char *end_line(char *at, const struct chunk_writer *chunk, uint32_t link)
+{
+	for (; link; link = chunk->notes.at[link - 1].next)
+		if (chunk->notes.at[link - 1].latency_ns < 0)
+			at = put_field(at, chunk->notes.at[link - 1].number);
+	*at++ = '\n';
+	return at;
+}
+
+static char *put_flags(char *at, const struct chunk_writer *chunk, const struct chunk_item *span)
+{
+	if (span->flags & EVENT_CONTINUED)
+		at = mempcpy(at, (char[]){LINE_CONTINUED, '\n'}, 2);
+	if (span->flags & EVENT_UNFINISHED)
+		at = mempcpy(at, (char[]){LINE_UNFINISHED, '\n'}, 2);
+	for (uint32_t link = span->first_note; link; link = chunk->notes.at[link - 1].next) {
+		const struct chunk_note *note = &chunk->notes.at[link - 1];
+
+		if (note->latency_ns >= 0) {
+			*at++ = LINE_TASK;
+			at = put_field(put_id(at, note->number), (uint64_t)note->latency_ns);
+			*at++ = '\n';
+		}
+	}
+	return at;
+}
+
+static char *put_items(char *at, const struct chunk_writer *chunk, int64_t time_ns)
+{
+	for (const struct chunk_item *item = chunk->items, *end = item + chunk->count; item < end;
+	     item++) {
+		struct chunk_item own = *item; /* the text could alias it */
+
+		if (own.flags)
+			at = put_flags(at, chunk, item);
+		*at++ = (char)own.line;
+		at = put_field(at, (uint64_t)(own.time_ns - time_ns));
+		at = own.path < SMALL_NUMBERS ? put_small(at, own.path) : put_id(at, own.path);
+		if (own.line != LINE_OPEN_SPAN && own.line != LINE_SUBMIT)
+			at = put_field(at, (uint64_t)own.amount);
+		at = end_line(at, chunk, own.first_note);
+		time_ns = own.time_ns;
+	}
+	return at;
+}
+
+static char *put_closings(char *at, const struct chunk_writer *chunk)
+{
+	vec_each (closing, &chunk->closings) {
+		if (closing->line == LINE_OPEN_SPAN) {
+			at = stpcpy(at, "more");
+		} else {
+			at = stpcpy(at, closing->flags & EVENT_UNFINISHED ? "break" : "leave");
+			at = put_field(at, (uint64_t)closing->time_ns);
+		}
+		at = end_line(at, chunk, closing->first_note);
+	}
+	return at;
+}
+
+void chunk_write(struct chunk_writer *chunk, uint32_t thread, struct strbuf *out)
+{
+	if (!chunk->count && !chunk->closings.count)
+		return;
+
+	int64_t start_ns = chunk->count ? chunk->items[0].time_ns
+					: chunk->closings.at[chunk->closings.count - 1].time_ns;
+	int64_t end_ns = start_ns;
+	uint32_t left_open = 0;
+
+	for (const struct chunk_item *item = chunk->items; item < chunk->items + chunk->count;
+	     item++) {
+		left_open += item->line == LINE_OPEN_SPAN;
+		end_ns = MAX(end_ns, item->time_ns + (item->line == LINE_SPAN ? item->amount : 0));
+	}
+
+	size_t lines = 2 + chunk->count + chunk->closings.count + chunk->notes.count;
+	char *at = strbuf_room(out, lines * LINE_BYTES + chunk->definitions.length);
+
+	at = put_field(put_field(stpcpy(at, "chunk"), thread), (uint64_t)start_ns);
+	at = put_field(put_field(at, (uint64_t)end_ns), left_open);
+	*at++ = '\n';
+	if (chunk->definitions.length)
+		at = mempcpy(at, chunk->definitions.data, chunk->definitions.length);
+	at = put_items(put_closings(at, chunk), chunk, start_ns);
+	*at++ = LINE_CHUNK_END;
+	*at++ = '\n';
+	out->length = (size_t)(at - out->data);
+	chunk->count = chunk->action_count = chunk->defined_kinds = 0;
+	chunk->closings.count = chunk->notes.count = chunk->definitions.length = 0;
+}
+
+void chunk_release(struct chunk_writer *chunk)
+{
+	vec_release(&chunk->closings);
+	vec_release(&chunk->notes);
+	strbuf_release(&chunk->definitions);
+}
