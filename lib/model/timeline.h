@@ -103,7 +103,12 @@ struct timeline {
 	void (*free)(struct timeline *timeline);
 	struct timeline_facts facts;
 	int64_t shift_ns; /* the start of the process in the job's time, once `aligned` */
+	double drift; /* nanoseconds to add for each since then */
+	int64_t correction_ns; /* the part of the shift that mends its host's clock */
+	int64_t clock_error_ns; /* by how much messages may still seem to arrive too early */
 	bool aligned;
+	bool unrelated; /* nothing ties its host's clock to the first host's */
+	bool unmatched; /* some of its messages and collectives could not be matched */
 };
 
 static inline void timeline_free(struct timeline *timeline)
@@ -111,6 +116,25 @@ static inline void timeline_free(struct timeline *timeline)
 	if (timeline)
 		timeline->free(timeline);
 }
+
+struct process_set {
+	struct process **at;
+	size_t count, capacity;
+};
+
+/* Fills the set with the next repeat's processes that have a timeline. Start with *repeat 0. */
+bool next_repeat(struct process *const *processes, size_t count, uint64_t *repeat,
+		 struct process_set *set);
+
+/*
+ * Sets the shifts of a whole job's timelines. With several hosts this reads them all, to find
+ * clocks by which nothing arrives before it was sent. What takes a run does it when needed.
+ */
+int timeline_align(struct process *const *processes, size_t count, struct error *err);
+
+/* Replaces the figures of a process, aligned but not yet linked, with those of the window. */
+int timeline_apply_window(struct process *process, const struct selection *selection,
+			  struct error *err);
 
 bool run_has_timeline(const struct run *run);
 /* Fails with words that tell the user how to get a timeline, unless the run has one. */
@@ -131,7 +155,7 @@ void timeline_close(struct timeline_reader *reader);
 /* An MPI call, as the analyses below name it. */
 struct call {
 	const struct process *process;
-	uint32_t thread, node;
+	uint32_t thread, path, node;
 	int64_t start_ns, end_ns;
 };
 

@@ -1,0 +1,365 @@
+/*
+ * messages.c: pairs sends with receives.
+ *
+ * MPI's messages do not overtake one another, so in a channel (communicator, sender, receiver and
+ * tag) the n-th send goes to the n-th receive posted, whichever completes first. A receive gets its
+ * number once it is known what all the earlier ones that could take the same message became.
+ */
+#include "model/timeline/matcher.h"
+
+enum { CHANNELS_KEPT = 4096, HELD_LIMIT = 16384 };
+enum side { SENDS, RECEIVES };
+
+struct channel {
+	struct key key;
+	uint32_t receiver;
+	uint64_t counts[2]; /* by side */
+	struct operations unpaired; /* all of one side */
+	struct operations posts; /* receives without a number yet, in the order of posting */
+	size_t completed_posts;
+	struct operation *probe; /* that waits for the next send */
+	bool held;
+};
+
+static void append(struct operations *queue, struct operation *operation)
+{
+	operation->next = NULL;
+	*(queue->first ? &queue->last->next : &queue->first) = operation;
+	queue->last = operation;
+}
+
+static struct operation *take_first(struct operations *queue)
+{
+	struct operation *first = queue->first;
+
+	queue->first = first->next;
+	return first;
+}
+
+/* NULL if the other side's actions are not known. */
+static struct channel *channel_of(struct matcher *matcher, const struct action *action,
+				  enum side side)
+{
+	const struct party *party = &matcher->parties[matcher->party];
+	uint32_t peer = (size_t)action->peer < party->ranks ? party->of_rank[action->peer] : NONE;
+
+	if (peer == NONE)
+		return NULL;
+
+	uint32_t receiver = side == SENDS ? peer : matcher->party;
+	struct key key = {action->comm, id_pair(side == SENDS ? matcher->party : peer, receiver),
+			  (uint32_t)action->tag};
+	const struct timeline *other = matcher->parties[peer].process->timeline;
+
+	if (matcher->parties[peer].lost ||
+	    (other->aligned && matcher->event->time_ns - other->shift_ns > other->facts.last_ns &&
+	     other->drift == 0)) {
+		void **slot = keymap_find(&matcher->channels, key);
+
+		return slot ? *slot : NULL;
+	}
+
+	void **slot = keymap_place(&matcher->channels, key);
+
+	if (!*slot) {
+		struct channel *channel = *slot = xcalloc(1, sizeof(*channel));
+
+		channel->key = key;
+		channel->receiver = receiver;
+	}
+	return *slot;
+}
+
+/* A program may use a new tag for each message. */
+static void retire_if_idle(struct matcher *matcher, struct channel *channel)
+{
+	if (matcher->channels.count > CHANNELS_KEPT &&
+	    channel->counts[SENDS] == channel->counts[RECEIVES] && !channel->unpaired.first &&
+	    !channel->posts.first && !channel->probe && !channel->held) {
+		keymap_remove(&matcher->channels, keymap_find(&matcher->channels, channel->key));
+		free(channel);
+	}
+}
+
+static void pair(struct matcher *matcher, struct operation *send, struct operation *receive)
+{
+	const struct match_handlers *handlers = &matcher->handlers->matches;
+
+	operation_blame(receive, WAIT_LATE_SENDER, &send->start);
+	if (receive->posted)
+		operation_blame(send, WAIT_LATE_RECEIVER, &receive->start);
+	if (handlers->message && receive->waiter)
+		handlers->message(handlers->context,
+				  &(struct message){send->start, receive->waiter->wait.call,
+						    send->action.comm, send->action.bytes,
+						    send->action.tag});
+}
+
+/* Numbers the operation, and pairs or queues it. Takes the reference. */
+static void arrive(struct matcher *matcher, struct channel *channel, struct operation *operation,
+		   enum side side)
+{
+	struct operations *queue = &channel->unpaired;
+	uint64_t number = operation->number = channel->counts[side]++;
+
+	if (number >= channel->counts[!side]) {
+		if (matcher->operation_count < OPERATION_LIMIT) {
+			append(queue, operation);
+			return;
+		}
+		operation->start.process->timeline->unmatched = true;
+	} else if (queue->first && queue->first->number == number) {
+		struct operation *other = take_first(queue);
+
+		pair(matcher, side == SENDS ? operation : other, side == SENDS ? other : operation);
+		operation_drop(matcher, other);
+	}
+	operation_drop(matcher, operation);
+}
+
+static void end_probe(struct matcher *matcher, struct channel *channel)
+{
+	if (channel->probe)
+		operation_drop(matcher, channel->probe);
+	channel->probe = NULL;
+}
+
+void message_send(struct matcher *matcher, const struct action *action)
+{
+	struct channel *channel = channel_of(matcher, action, SENDS);
+	struct operation *send = operation_new(matcher, action);
+
+	operation_track(matcher, send);
+	if (!channel) {
+		operation_drop(matcher, send);
+		return;
+	}
+	if (channel->probe && channel->probe->number <= channel->counts[SENDS]) {
+		operation_blame(channel->probe, WAIT_LATE_SENDER, &send->start);
+		end_probe(matcher, channel);
+	}
+	arrive(matcher, channel, send, SENDS);
+	retire_if_idle(matcher, channel);
+}
+
+void message_probed(struct matcher *matcher, const struct action *action)
+{
+	struct channel *channel = channel_of(matcher, action, RECEIVES);
+
+	if (!channel || channel->counts[SENDS] > channel->counts[RECEIVES])
+		return;
+	end_probe(matcher, channel);
+	channel->probe = operation_new(matcher, action);
+	channel->probe->number = channel->counts[RECEIVES];
+	operation_complete(matcher, channel->probe);
+}
+
+static bool is_wildcard(const struct action *post)
+{
+	return post->peer == PEER_ANY || post->tag == PEER_ANY;
+}
+
+bool receive_accepts(const struct action *post, const struct action *message)
+{
+	return post->comm == message->comm && (post->peer == PEER_ANY || post->peer == message->peer) &&
+	       (post->tag == PEER_ANY || post->tag == message->tag);
+}
+
+static bool is_behind_wildcard(const struct party *party, const struct operation *post)
+{
+	for (const struct operation *wildcard = party->wildcards.first;
+	     wildcard && wildcard->posted < post->posted; wildcard = wildcard->newer)
+		if (receive_accepts(&wildcard->action, &post->action))
+			return true;
+	return false;
+}
+
+/* Gives numbers to the receives whose turn it is; if forced, to all that are complete. */
+static void number_posts(struct matcher *matcher, struct channel *channel, bool forced)
+{
+	struct party *party = &matcher->parties[channel->receiver];
+
+	for (struct operation *post; (post = channel->posts.first);) {
+		bool pressed = channel->completed_posts > (forced ? 0 : HELD_LIMIT);
+
+		if (post->state == POST_OPEN && !pressed)
+			return;
+		if (post->state == POST_TAKEN && !pressed && is_behind_wildcard(party, post)) {
+			if (!channel->held)
+				*vec_add(&party->held) = channel;
+			channel->held = true;
+			return;
+		}
+		take_first(&channel->posts);
+		channel->completed_posts -= post->state == POST_TAKEN;
+		post->channel = NULL;
+		if (post->state == POST_CANCELLED) {
+			operation_drop(matcher, post);
+		} else {
+			post->numbered = true;
+			arrive(matcher, channel, post, RECEIVES);
+		}
+	}
+}
+
+static void release_held(struct matcher *matcher, struct party *party)
+{
+	size_t count = party->held.count;
+
+	/* Those that stay held are written back, never ahead of the one being read. */
+	party->held.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct channel *channel = party->held.at[i];
+
+		channel->held = false;
+		number_posts(matcher, channel, false);
+		retire_if_idle(matcher, channel);
+	}
+}
+
+/* Puts the receive among its channel's, by when it was posted. */
+static void enqueue_post(struct channel *channel, struct operation *post)
+{
+	struct operations *posts = &channel->posts;
+
+	post->references++;
+	post->channel = channel;
+	if (!posts->first || !post->posted || posts->last->posted < post->posted) {
+		append(posts, post);
+		return;
+	}
+
+	struct operation **link = &posts->first;
+
+	while ((*link)->posted < post->posted)
+		link = &(*link)->next;
+	post->next = *link;
+	*link = post;
+}
+
+static struct operations *open_posts(struct party *party, const struct operation *post)
+{
+	return post->wildcard ? &party->wildcards : &party->receives;
+}
+
+void message_post(struct matcher *matcher, const struct action *action)
+{
+	struct party *party = &matcher->parties[matcher->party];
+	struct operation *post = operation_new(matcher, action);
+
+	post->posted = ++party->posts;
+	post->wildcard = is_wildcard(action);
+
+	struct operations *open = open_posts(party, post);
+	struct channel *channel = post->wildcard ? NULL : channel_of(matcher, action, RECEIVES);
+
+	post->older = open->last;
+	post->newer = NULL;
+	*(open->last ? &open->last->newer : &open->first) = post;
+	open->last = post;
+	if (channel)
+		enqueue_post(channel, post);
+	if (action->request) {
+		operation_track(matcher, post);
+		operation_drop(matcher, post);
+		return;
+	}
+	if (matcher->blocking_receive)
+		message_abandon(matcher, matcher->blocking_receive, true);
+	matcher->blocking_receive = post;
+}
+
+/* Records what became of an open receive. */
+static void settle(struct matcher *matcher, struct operation *post, enum post_state state)
+{
+	struct party *party = &matcher->parties[matcher->party];
+	struct operations *open = open_posts(party, post);
+	struct channel *channel = post->channel;
+
+	if (post->posted) {
+		*(post->older ? &post->older->newer : &open->first) = post->newer;
+		*(post->newer ? &post->newer->older : &open->last) = post->older;
+	}
+	post->state = state;
+	if (channel) {
+		channel->completed_posts += state == POST_TAKEN;
+		number_posts(matcher, channel, false);
+		retire_if_idle(matcher, channel);
+	}
+	if (post->wildcard)
+		release_held(matcher, party);
+}
+
+void message_received(struct matcher *matcher, const struct action *action)
+{
+	struct operation *post =
+		action->request ? operation_take(matcher, action) : matcher->blocking_receive;
+
+	if (!action->request)
+		matcher->blocking_receive = NULL;
+	if (!post)
+		post = operation_new(matcher, action); /* it was posted before the timeline began */
+	post->action = *action;
+	operation_complete(matcher, post);
+
+	struct channel *channel =
+		post->channel || post->numbered ? NULL : channel_of(matcher, action, RECEIVES);
+
+	if (channel)
+		enqueue_post(channel, post);
+	settle(matcher, post, POST_TAKEN);
+	operation_drop(matcher, post);
+}
+
+void message_abandon(struct matcher *matcher, struct operation *post, bool cancelled)
+{
+	/* Nobody will ever know which message a freed wildcard took. */
+	if (!cancelled && post->wildcard)
+		party_lose(matcher);
+	settle(matcher, post, cancelled ? POST_CANCELLED : POST_TAKEN);
+	operation_drop(matcher, post);
+}
+
+void messages_unseen(struct matcher *matcher, const struct action *action, uint64_t count)
+{
+	struct party *party = &matcher->parties[matcher->party];
+	enum side side = action->kind == ACTION_SEND ? SENDS : RECEIVES;
+
+	/* Any open request may have ended unseen, and is then in one of these counts. */
+	party->era++;
+	while (party->wildcards.first)
+		settle(matcher, party->wildcards.first, POST_CANCELLED);
+	while (party->receives.first)
+		settle(matcher, party->receives.first, POST_CANCELLED);
+
+	struct channel *channel = channel_of(matcher, action, side);
+
+	if (!channel)
+		return;
+
+	bool other_side_waits = channel->counts[!side] > channel->counts[side];
+
+	channel->counts[side] += count;
+	while (other_side_waits && channel->unpaired.first &&
+	       channel->unpaired.first->number < channel->counts[side])
+		operation_drop(matcher, take_first(&channel->unpaired));
+	retire_if_idle(matcher, channel);
+}
+
+void messages_finish(struct matcher *matcher)
+{
+	for (size_t i = 0; i < matcher->channels.size; i++) {
+		struct channel *channel = matcher->channels.entries[i].value;
+
+		if (!channel)
+			continue;
+		number_posts(matcher, channel, true);
+		end_probe(matcher, channel);
+		while (channel->posts.first)
+			operation_drop(matcher, take_first(&channel->posts));
+		while (channel->unpaired.first)
+			operation_drop(matcher, take_first(&channel->unpaired));
+		free(channel);
+	}
+	free(matcher->channels.entries);
+}
