@@ -1,6 +1,7 @@
 /* stream.h: what the timeline's analyses share. All of it also serves processes not yet linked. */
 #pragma once
 
+#include "base/scratch.h"
 #include "model/timeline.h"
 
 /* As timeline_open(), with the clocks as they are. Without a selection it gives every event. */
@@ -36,3 +37,15 @@ struct stream_handlers {
 /* Matches the processes of one repeat. */
 int stream_match(const struct process_set *processes, const struct stream_handlers *handlers,
 		 struct error *err);
+
+/* Pushes the segments of one repeat's critical path, whose clocks are aligned. */
+int critical_path_find(const struct process_set *processes, struct scratch_stack *path,
+		       struct error *err);
+/* Pops them in time order, cut to the selection's window and threads. */
+bool critical_path_next(struct scratch_stack *path, const struct selection *selection,
+			struct path_segment *segment);
+
+/* Says that the run of that name has no timeline, and returns -1. */
+int timeline_missing(const char *name, struct error *err);
+void timelines_weaknesses(struct process *const *processes, size_t count,
+			  void (*note)(void *context, const char *sentence), void *context);

@@ -1,0 +1,154 @@
+/*
+ * critical.c: the critical path. From the job's end it goes back along one thread until that thread
+ * had to wait, and then goes on along the thread that it waited for.
+ */
+#include "base/heap.h"
+#include "base/scratch.h"
+#include "model/timeline/stream.h"
+#include "model/timeline/threads.h"
+
+struct stored_handover {
+	struct handover handover;
+	int64_t latest_ns; /* of it and all those below it */
+};
+
+/* Handovers are found nearly in time order, and needed in reverse. */
+struct handovers {
+	struct scratch_stack stack;
+	int64_t latest_ns; /* in the stack */
+	struct heap popped;
+	struct thread_watch *threads;
+};
+
+static void store(void *context, const struct handover *handover)
+{
+	struct handovers *handovers = context;
+
+	handovers->latest_ns = MAX(handovers->latest_ns, handover->time_ns);
+	scratch_push(&handovers->stack, &(struct stored_handover){*handover, handovers->latest_ns},
+		     sizeof(struct stored_handover));
+}
+
+static void see_wait(void *context, const struct wait *wait)
+{
+	store(context, &(struct handover){wait->cause.start_ns, wait->cause.process,
+					  wait->call.process, wait->cause.thread, wait->call.thread});
+}
+
+static void see_event(void *context, const struct event *event, uint32_t process)
+{
+	thread_watch_see(((struct handovers *)context)->threads, event, process);
+}
+
+static bool take_latest(struct handovers *handovers, struct handover *handover)
+{
+	struct heap *popped = &handovers->popped;
+	struct stored_handover stored;
+
+	while ((!popped->count || -popped->at[0].key < handovers->latest_ns) &&
+	       scratch_pop(&handovers->stack, &stored, sizeof(stored))) {
+		struct handover *copy = xrealloc(NULL, 1, sizeof(*copy));
+
+		*copy = stored.handover;
+		handovers->latest_ns = stored.latest_ns;
+		heap_push(popped, (struct heap_entry){-copy->time_ns, 0, copy});
+	}
+	if (!popped->count)
+		return false;
+	*handover = *(struct handover *)popped->at[0].item;
+	free(popped->at[0].item);
+	heap_pop(popped);
+	return true;
+}
+
+/* A shell around a rank ends later than it, but only waits for it. */
+static struct path_segment last_to_end(const struct process_set *processes,
+				       const struct thread_watch *threads)
+{
+	struct path_segment last = {0};
+	int last_weight = -1;
+
+	for (uint32_t i = 0; i < processes->count; i++) {
+		const struct process *process = processes->at[i];
+		const struct timeline *timeline = process->timeline;
+		int64_t end_ns = timeline->shift_ns + timeline->facts.last_ns;
+		int weight = process->head.uses_mpi ? 2 : thread_watch_is_busy(threads, i);
+
+		if (weight > last_weight || (weight == last_weight && end_ns > last.end_ns)) {
+			last = (struct path_segment){process, thread_watch_last(threads, i), 0, end_ns};
+			last_weight = weight;
+		}
+	}
+	return last;
+}
+
+static void walk_back(struct handovers *handovers, struct path_segment segment,
+		      struct scratch_stack *path)
+{
+	struct handover handover;
+
+	while (take_latest(handovers, &handover)) {
+		if (handover.to != segment.process || handover.to_thread != segment.thread ||
+		    handover.time_ns > segment.end_ns)
+			continue;
+		segment.start_ns = handover.time_ns;
+		scratch_push(path, &segment, sizeof(segment));
+		segment = (struct path_segment){handover.from, handover.from_thread, 0, handover.time_ns};
+	}
+	segment.start_ns = segment.process->timeline->shift_ns + segment.process->timeline->facts.first_ns;
+	scratch_push(path, &segment, sizeof(segment));
+}
+
+int critical_path_find(const struct process_set *processes, struct scratch_stack *path,
+		       struct error *err)
+{
+	struct handovers handovers = {.latest_ns = INT64_MIN};
+	struct stream_handlers handlers = {{NULL, see_wait, &handovers}, .event = see_event};
+
+	handovers.threads = thread_watch_new(processes, store, &handovers);
+
+	int status = stream_match(processes, &handlers, err);
+
+	thread_watch_finish(handovers.threads);
+	if (!status)
+		walk_back(&handovers, last_to_end(processes, handovers.threads), path);
+	thread_watch_free(handovers.threads);
+	vec_release(&handovers.popped);
+	return scratch_finish(&handovers.stack, err) < 0 ? -1 : status;
+}
+
+bool critical_path_next(struct scratch_stack *path, const struct selection *selection,
+			struct path_segment *segment)
+{
+	while (scratch_pop(path, segment, sizeof(*segment))) {
+		if (selection->has_window) {
+			segment->start_ns = MAX(segment->start_ns, selection->from_ns);
+			segment->end_ns = MIN(segment->end_ns, selection->to_ns);
+		}
+		if (segment->start_ns < segment->end_ns &&
+		    ranges_contain(&selection->threads, segment->thread))
+			return true;
+	}
+	return false;
+}
+
+int timeline_critical_path(const struct run *run,
+			   void (*visit)(void *context, const struct path_segment *segment),
+			   void *context, struct error *err)
+{
+	struct process_set set = {0};
+	int status = run_align(run, err);
+
+	for (uint64_t repeat = 0;
+	     !status && next_repeat(run->processes.at, run->processes.count, &repeat, &set);) {
+		struct scratch_stack path = {0};
+		struct path_segment segment;
+
+		status = critical_path_find(&set, &path, err);
+		while (!status && critical_path_next(&path, &run->selection, &segment))
+			visit(context, &segment);
+		status = scratch_finish(&path, err) < 0 ? -1 : status;
+	}
+	vec_release(&set);
+	return status;
+}
