@@ -83,7 +83,7 @@ static void index_chunk(struct indexer *indexer, struct scanner *scan)
 	}
 	if (!timeline->earliest_ns.count)
 		timeline->first_chunk_ns = head->start_ns;
-	*vec_add(&timeline->earliest_ns) = head->start_ns;
+	*vec_add(&timeline->earliest_ns) = scan->at < scan->end ? head->start_ns : TIME_LIMIT_NS;
 	indexer->facts->last_ns = MAX(indexer->facts->last_ns, head->end_ns);
 }
 

@@ -62,20 +62,22 @@ static bool take_latest(struct handovers *handovers, struct handover *handover)
 }
 
 /* A shell around a rank ends later than it, but only waits for it. */
-static struct path_segment last_to_end(const struct process_set *processes,
-				       const struct thread_watch *threads)
+static struct path_segment last_to_end(const struct process_set *processes)
 {
 	struct path_segment last = {0};
 	int last_weight = -1;
+	int64_t most_cpu_ns = 0;
 
-	for (uint32_t i = 0; i < processes->count; i++) {
+	vec_each (process, processes)
+		most_cpu_ns = MAX(most_cpu_ns, (*process)->head.cpu_ns);
+	for (size_t i = 0; i < processes->count; i++) {
 		const struct process *process = processes->at[i];
 		const struct timeline *timeline = process->timeline;
 		int64_t end_ns = timeline->shift_ns + timeline->facts.last_ns;
-		int weight = process->head.uses_mpi ? 2 : thread_watch_is_busy(threads, i);
+		int weight = process->head.uses_mpi ? 2 : process->head.cpu_ns >= most_cpu_ns / 10;
 
 		if (weight > last_weight || (weight == last_weight && end_ns > last.end_ns)) {
-			last = (struct path_segment){process, thread_watch_last(threads, i), 0, end_ns};
+			last = (struct path_segment){process, 0, 0, end_ns};
 			last_weight = weight;
 		}
 	}
@@ -111,8 +113,7 @@ int critical_path_find(const struct process_set *processes, struct scratch_stack
 
 	thread_watch_finish(handovers.threads);
 	if (!status)
-		walk_back(&handovers, last_to_end(processes, handovers.threads), path);
-	thread_watch_free(handovers.threads);
+		walk_back(&handovers, last_to_end(processes), path);
 	vec_release(&handovers.popped);
 	return scratch_finish(&handovers.stack, err) < 0 ? -1 : status;
 }
