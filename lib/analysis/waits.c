@@ -1,0 +1,226 @@
+/* The view `waits`: who waited for whom, and what the other was doing meanwhile. */
+#include "analysis/events.h"
+
+/* How far back a thread's samples are remembered, in changes of function. */
+enum { HISTORY_LIMIT = 1024 };
+
+static const struct column columns[] = {
+	{"kind", COLUMN_KEY, "late-sender, late-receiver or collective"},
+	{"rank", COLUMN_KEY, "the rank that waited"},
+	{"cause_rank", COLUMN_KEY, "the rank that it waited for"},
+	{"where", COLUMN_KEY, "what that rank mostly ran meanwhile, and the call that it came to late"},
+	{"seconds", COLUMN_MAIN | COLUMN_SUM, "the time spent waiting"},
+	{"count", COLUMN_SUM, "how many calls waited"},
+	{"max_s", COLUMN_EXTRA, "the longest single wait"},
+	{"waited_in", COLUMN_KEY, "the call that waited"},
+	{0},
+};
+
+static const char *const kind_words[] = {"late-sender", "late-receiver", "collective"};
+
+struct cause_key {
+	int64_t rank, cause_rank;
+	uint32_t kind, place, cause_place, padding;
+};
+
+struct cause {
+	struct cause_key key;
+	int64_t total_ns, max_ns;
+	uint64_t count;
+	uint32_t function; /* that was sampled most */
+	int64_t function_ns;
+};
+
+/* Samples in a row that were all in one function. */
+struct stint {
+	int64_t start_ns, end_ns;
+	uint32_t function;
+};
+
+struct history {
+	struct stint *at;
+	size_t count, capacity;
+};
+
+struct inquiry {
+	const struct run *run;
+	bool *in_region;
+	struct strtab cause_ids;
+	VEC(struct cause) causes;
+	struct idmap history_ids, process_ids, share_ids;
+	VEC(struct history) histories;
+	VEC(int64_t) shares; /* of a function in a cause */
+};
+
+static struct history *history_of(struct inquiry *inquiry, const struct process *process,
+				  uint32_t thread)
+{
+	uint32_t process_id = idmap_intern(&inquiry->process_ids, (uintptr_t)process,
+					   (uint32_t)inquiry->process_ids.count);
+	uint32_t id = idmap_intern(&inquiry->history_ids, id_pair(process_id, thread),
+				   (uint32_t)inquiry->histories.count);
+
+	return id == inquiry->histories.count ? vec_add(&inquiry->histories)
+					      : &inquiry->histories.at[id];
+}
+
+static void see_sample(void *context, const struct event *sample)
+{
+	struct inquiry *inquiry = context;
+	uint32_t node = event_node(sample);
+
+	if (node == NONE)
+		return;
+
+	struct history *history = history_of(inquiry, sample->process, sample->thread);
+	struct stint *last = history->count ? &history->at[history->count - 1] : NULL;
+	struct stint stint = {sample->time_ns - sample->duration_ns, sample->time_ns,
+			      working_function(inquiry->run->catalog, node)};
+
+	if (last && last->function == stint.function) {
+		last->end_ns = stint.end_ns;
+		return;
+	}
+	if (last)
+		stint.start_ns = MAX(stint.start_ns, last->end_ns);
+	if (history->count == HISTORY_LIMIT) {
+		history->count /= 2;
+		memcpy(history->at, history->at + history->count, history->count * sizeof(stint));
+	}
+	*vec_add(history) = stint;
+}
+
+/* Credits the functions that the late thread was sampled in during the wait. */
+static void share_out(struct inquiry *inquiry, uint32_t cause_id, const struct wait *wait,
+		      int64_t start_ns, int64_t end_ns)
+{
+	const struct history *history = history_of(inquiry, wait->cause.process, wait->cause.thread);
+	struct cause *cause = &inquiry->causes.at[cause_id];
+
+	for (size_t i = history->count; i-- && history->at[i].end_ns > start_ns;) {
+		const struct stint *stint = &history->at[i];
+		int64_t ns = MIN(stint->end_ns, end_ns) - MAX(stint->start_ns, start_ns);
+
+		if (ns <= 0)
+			continue;
+
+		uint32_t id = idmap_intern(&inquiry->share_ids, id_pair(cause_id, stint->function),
+					   (uint32_t)inquiry->shares.count);
+
+		vec_resize(&inquiry->shares, inquiry->share_ids.count);
+		add_ns(&inquiry->shares.at[id], ns);
+		if (inquiry->shares.at[id] > cause->function_ns) {
+			cause->function_ns = inquiry->shares.at[id];
+			cause->function = stint->function;
+		}
+	}
+}
+
+static uint32_t place_of(const struct catalog *catalog, const struct call *call)
+{
+	return call->node == NONE ? NONE : catalog->nodes.at[call->node].place;
+}
+
+static void see_wait(void *context, const struct wait *wait)
+{
+	struct inquiry *inquiry = context;
+	const struct selection *selection = &inquiry->run->selection;
+	const struct catalog *catalog = inquiry->run->catalog;
+	int64_t start_ns = wait->call.start_ns, end_ns = wait->cause.start_ns;
+
+	if (!is_in_region(inquiry->in_region, wait->call.node))
+		return;
+	if (selection->has_window) {
+		start_ns = MAX(start_ns, selection->from_ns);
+		end_ns = MIN(end_ns, selection->to_ns);
+	}
+
+	struct cause_key key = {process_rank(wait->call.process), process_rank(wait->cause.process),
+				wait->kind, place_of(catalog, &wait->call),
+				place_of(catalog, &wait->cause)};
+	uint32_t id = strtab_intern(&inquiry->cause_ids, &key, sizeof(key));
+
+	if (id == inquiry->causes.count)
+		vec_add(&inquiry->causes)->key = key;
+
+	struct cause *cause = &inquiry->causes.at[id];
+
+	add_ns(&cause->total_ns, end_ns - start_ns);
+	cause->max_ns = MAX(cause->max_ns, end_ns - start_ns);
+	cause->count++;
+	share_out(inquiry, id, wait, start_ns, end_ns);
+}
+
+static void describe_call(struct strbuf *out, const struct catalog *catalog, uint32_t id)
+{
+	if (id == NONE)
+		return strbuf_add(out, "[unknown]");
+
+	const struct place *place = &catalog->places.at[id];
+
+	strbuf_add(out, catalog->functions.at[place->function].name);
+	if (*place->caller)
+		strbuf_format(out, " in %s", place->caller);
+	if (place->line)
+		strbuf_format(out, " (%s:%u)", basename(place->file), place->line);
+}
+
+static void add_cause(const struct catalog *catalog, const struct cause *cause, struct table *table)
+{
+	struct strbuf where = {0}, waited_in = {0};
+
+	/* A few samples say nothing about a rank that mostly slept. */
+	if (cause->function_ns && cause->function_ns >= cause->total_ns / 5)
+		strbuf_format(&where, "%s, then ", catalog->functions.at[cause->function].name);
+	describe_call(&where, catalog, cause->key.cause_place);
+	describe_call(&waited_in, catalog, cause->key.place);
+	table_add(table, cell_text(kind_words[cause->key.kind]), cell_id(cause->key.rank),
+		  cell_id(cause->key.cause_rank),
+		  cell_symbol(arena_string(&table->arena, strbuf_text(&where))),
+		  cell_ns(cause->total_ns), cell_count(cause->count), cell_ns(cause->max_ns),
+		  cell_symbol(arena_string(&table->arena, strbuf_text(&waited_in))));
+	strbuf_release(&where);
+	strbuf_release(&waited_in);
+}
+
+static int build(const struct run *run, const struct view_options *options, struct table *table,
+		 struct error *err)
+{
+	(void)options;
+	if (run_require_timeline(run, err) < 0)
+		return -1;
+
+	const char *unit = run->totals[SOURCE_SAMPLES].unit;
+	struct inquiry inquiry = {run, nodes_in_region(run)};
+	struct match_handlers handlers = {.wait = see_wait, .context = &inquiry};
+
+	handlers.sample = !unit || !strcmp(unit, "ns") ? see_sample : NULL;
+
+	int status = timeline_match(run, &handlers, err);
+
+	vec_each (cause, &inquiry.causes)
+		add_cause(run->catalog, cause, table);
+	table_sort(table, table_column(table, "seconds"), false);
+	table->if_empty = "No MPI call waited for another rank.";
+	note_timeline_weaknesses(run, table);
+	vec_each (history, &inquiry.histories)
+		vec_release(history);
+	vec_release(&inquiry.histories);
+	vec_release(&inquiry.shares);
+	vec_release(&inquiry.causes);
+	idmap_release(&inquiry.history_ids);
+	idmap_release(&inquiry.process_ids);
+	idmap_release(&inquiry.share_ids);
+	strtab_release(&inquiry.cause_ids);
+	free(inquiry.in_region);
+	return status;
+}
+
+REGISTER(view, waits) = {
+	.name = "waits",
+	.summary = "time spent waiting in MPI, by the rank and the code that caused it",
+	.columns = columns,
+	.needs_paths = true,
+	.needs_timeline = true,
+	.build = build,
+};
