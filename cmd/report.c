@@ -60,6 +60,7 @@ static void print_rows(struct table *table, void *context)
 	if (printer->status == 0)
 		printer->status = render_rows(&printer->rendering, table, &printer->options,
 					      &printer->output.text, printer->err);
+	table->has_enough |= table->drain && printer->rendering.dropped;
 	output_flush(&printer->output);
 }
 
@@ -148,6 +149,7 @@ static int report(const struct cli_args *args)
 		return cli_fail(&err);
 	viewing.source_dirs = source_dirs;
 	selection.keep_paths = by || (view && view->needs_paths);
+	selection.needs_timeline = view && view->needs_timeline;
 	selection.totals_suffice = !by && (!view || view->totals_suffice);
 	struct run *run = input_load(args->operand, args->count, &selection, &err);
 	int status = run ? print_view(view ? view : view_default(run), run, &viewing, &err) : -1;

@@ -55,7 +55,7 @@ static void add_peer(struct strbuf *out, const char *key, int32_t peer)
 static void add_comm(struct strbuf *out, const struct process *process, uint64_t id)
 {
 	add_key(out, "comm=");
-	vec_each (comm, &process->mpi_comms)
+	vec_each(comm, &process->mpi_comms)
 		if (comm->id == id)
 			return strbuf_add(out, comm->name);
 	strbuf_format(out, "%llx", (unsigned long long)id);
@@ -113,7 +113,7 @@ static void add_event(struct log *log, const struct event *event, uint32_t node)
 	const struct catalog *catalog = log->run->catalog;
 	const struct place *place = node == NONE ? NULL : node_place(catalog, node);
 	const char *name = event->kind == EVENT_SUBMIT ? submission
-			   : place		       ? node_function(catalog, node)->name
+			   : place                     ? node_function(catalog, node)->name
 						       : unnamed;
 	bool has_line = place && place->line;
 
@@ -123,23 +123,28 @@ static void add_event(struct log *log, const struct event *event, uint32_t node)
 		  cell_text(detail_of(log, event)),
 		  event->kind == EVENT_SPAN ? cell_id(event->depth) : cell_empty(),
 		  has_line ? cell_text(place->file) : cell_empty(),
-		  has_line ? cell_id(place->line) : cell_empty(), cell_id(event->process->head.repeat));
+		  has_line ? cell_id(place->line) : cell_empty(),
+		  cell_id(event->process->head.repeat));
 }
 
 static int add_events(struct log *log, const struct process_set *processes, struct error *err)
 {
-	struct timeline_reader *reader = timeline_open(log->run, processes->at, processes->count, err);
+	struct timeline_reader *reader =
+		timeline_open(log->run, processes->at, processes->count, err);
 	const struct event *event;
 	int status = -1;
 
-	while (reader && (status = timeline_next(reader, &event, err)) > 0 && !log->table->has_enough) {
+	while (reader && (status = timeline_next(reader, &event, err)) > 0 &&
+	       !log->table->has_enough) {
 		uint32_t node = event_node(event);
 
-		if ((event->kind == EVENT_SAMPLE || event->kind == EVENT_BLOCKED) != log->of_samples)
+		if ((event->kind == EVENT_SAMPLE || event->kind == EVENT_BLOCKED) !=
+		    log->of_samples)
 			continue;
-		if (event->kind == EVENT_SUBMIT ? log->wants_submissions && is_in_region(log->in_region, node)
-		    : node == NONE		? log->wants_unnamed
-						: log->wanted[node])
+		if (event->kind == EVENT_SUBMIT
+			    ? log->wants_submissions && is_in_region(log->in_region, node)
+		    : node == NONE ? log->wants_unnamed
+				   : log->wanted[node])
 			add_event(log, event, node);
 	}
 	timeline_close(reader);
@@ -162,8 +167,8 @@ static void choose_names(struct log *log, const struct view_options *options)
 	log->in_region = nodes_in_region(log->run);
 	log->wanted = xcalloc(catalog->nodes.count, sizeof(*log->wanted));
 	for (uint32_t node = 0; node < catalog->nodes.count; node++)
-		log->wanted[node] =
-			named[node_place(catalog, node)->function] && is_in_region(log->in_region, node);
+		log->wanted[node] = named[node_place(catalog, node)->function] &&
+				    is_in_region(log->in_region, node);
 	log->wants_unnamed = passes(options, unnamed) && !log->in_region;
 	log->wants_submissions = passes(options, submission);
 	free(named);
@@ -171,7 +176,7 @@ static void choose_names(struct log *log, const struct view_options *options)
 
 static bool has_measured_calls(const struct run *run)
 {
-	vec_each (cost, &run->totals[SOURCE_CALLS].nodes)
+	vec_each(cost, &run->totals[SOURCE_CALLS].nodes)
 		if (cost->count || cost->self)
 			return true;
 	return !run->totals[SOURCE_SAMPLES].metric && !run->totals[SOURCE_BLOCKED].metric;

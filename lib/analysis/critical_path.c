@@ -43,7 +43,8 @@ struct walk {
 	struct error *err;
 };
 
-static void add_share(struct walk *walk, const struct process *process, uint32_t function, int64_t ns)
+static void add_share(struct walk *walk, const struct process *process, uint32_t function,
+		      int64_t ns)
 {
 	int64_t rank = process_rank(process);
 	uint32_t id = idmap_intern(&walk->share_ids, id_pair((uint32_t)rank, function),
@@ -62,7 +63,8 @@ static void charge(struct walk *walk, const struct process *process, uint32_t no
 	add_share(walk, process, NONE, -ns);
 }
 
-static struct open_spans *stack_of(struct walk *walk, const struct process *process, uint32_t thread)
+static struct open_spans *stack_of(struct walk *walk, const struct process *process,
+				   uint32_t thread)
 {
 	size_t first = idmap_intern(&walk->stack_ids, (uintptr_t)process->timeline,
 				    (uint32_t)walk->stacks.count);
@@ -96,7 +98,8 @@ static void open_span(struct walk *walk, const struct event *event)
 	struct open_spans *stack = stack_of(walk, event->process, event->thread);
 
 	stack->count = MIN(stack->count, event->depth);
-	*vec_add(stack) = (struct open_span){event->time_ns + event->duration_ns, event_node(event)};
+	*vec_add(stack) =
+		(struct open_span){event->time_ns + event->duration_ns, event_node(event)};
 }
 
 static void read_event(struct walk *walk)
@@ -133,7 +136,8 @@ static void follow(void *context, const struct path_segment *segment)
 	for (; walk->event && walk->event->time_ns < segment->end_ns; read_event(walk)) {
 		const struct event *event = walk->event;
 		bool is_on_path = event->process->timeline == segment->process->timeline &&
-				  event->thread == segment->thread && event->time_ns >= segment->start_ns;
+				  event->thread == segment->thread &&
+				  event->time_ns >= segment->start_ns;
 
 		if (walk->source == SOURCE_CALLS && event->kind == EVENT_SPAN) {
 			if (is_on_path)
@@ -154,14 +158,15 @@ static void add_rows(const struct walk *walk, struct table *table)
 	const char *rest = is_sampled ? "[not running]" : "[not measured]";
 	int64_t rest_ns = 0;
 
-	vec_each (share, &walk->shares) {
+	vec_each(share, &walk->shares) {
 		if (share->ns <= 0)
 			continue;
 		rest_ns += share->function == NONE ? share->ns : 0;
 		table_add(table,
-			  cell_symbol(share->function == NONE
-					      ? rest
-					      : walk->run->catalog->functions.at[share->function].name),
+			  cell_symbol(
+				  share->function == NONE
+					  ? rest
+					  : walk->run->catalog->functions.at[share->function].name),
 			  cell_id(share->rank), cell_ns(share->ns),
 			  cell_share((double)share->ns, (double)walk->length_ns));
 	}
@@ -169,9 +174,11 @@ static void add_rows(const struct walk *walk, struct table *table)
 	table_heading(table, "%.3f s on the critical path, by %s.",
 		      (double)walk->length_ns / 1e9 / (double)walk->run->repeats,
 		      is_sampled ? "samples" : "measured calls");
-	if (is_sampled && rest_ns > walk->length_ns / 2 && !walk->run->totals[SOURCE_BLOCKED].metric)
-		table_note(table, "most of the path was spent asleep, blocked or waiting for a core; "
-				  "'hpcprof record --clock wall' shows where");
+	if (is_sampled && rest_ns > walk->length_ns / 2 &&
+	    !walk->run->totals[SOURCE_BLOCKED].metric)
+		table_note(table,
+			   "most of the path was spent asleep, blocked or waiting for a core; "
+			   "'hpcprof record --clock wall' shows where");
 }
 
 static int build(const struct run *run, const struct view_options *options, struct table *table,
@@ -183,8 +190,8 @@ static int build(const struct run *run, const struct view_options *options, stru
 	    calltree_choose_source(run, options->source, &walk.source, err) < 0)
 		return -1;
 	if (run->totals[walk.source].unit && strcmp(run->totals[walk.source].unit, "ns") != 0)
-		return error_set(err, "%s was sampled on %s, not on time; try --source calls", run->name,
-				 run->totals[walk.source].metric);
+		return error_set(err, "%s was sampled on %s, not on time; try --source calls",
+				 run->name, run->totals[walk.source].metric);
 	walk.in_region = nodes_in_region(run);
 
 	int status = timeline_critical_path(run, follow, &walk, err);
@@ -193,7 +200,7 @@ static int build(const struct run *run, const struct view_options *options, stru
 	table->if_empty = "The critical path does not pass through what was chosen.";
 	note_timeline_weaknesses(run, table);
 	timeline_close(walk.reader);
-	vec_each (stack, &walk.stacks)
+	vec_each(stack, &walk.stacks)
 		vec_release(stack);
 	vec_release(&walk.stacks);
 	vec_release(&walk.shares);

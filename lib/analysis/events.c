@@ -3,13 +3,15 @@
 bool *nodes_in_region(const struct run *run)
 {
 	const struct catalog *catalog = run->catalog;
-	bool *inside = run->selection.region ? xcalloc(catalog->nodes.count, sizeof(*inside)) : NULL;
+	bool *inside =
+		run->selection.region ? xcalloc(catalog->nodes.count, sizeof(*inside)) : NULL;
 
 	for (uint32_t node = 0; inside && node < catalog->nodes.count; node++) {
 		uint32_t parent = catalog->nodes.at[node].parent;
 
-		inside[node] = (parent != NONE && inside[parent]) ||
-			       function_is_region(node_function(catalog, node), run->selection.region);
+		inside[node] =
+			(parent != NONE && inside[parent]) ||
+			function_is_region(node_function(catalog, node), run->selection.region);
 	}
 	return inside;
 }

@@ -57,6 +57,7 @@ enum column_flag {
 	COLUMN_GROUP = 64, /* added by --by; text output shows it first */
 	COLUMN_FILE = 128, /* paths, of which text output shows the base name */
 	COLUMN_ESSENTIAL = 256, /* a narrow terminal drops other columns first */
+	COLUMN_MOMENT = 512, /* points in time, which text output does not scale or round much */
 };
 
 struct column {
@@ -77,6 +78,7 @@ struct table {
 	 * arena. */
 	void (*drain)(struct table *table, void *context);
 	void *drain_context;
+	bool has_enough; /* drain() may set it: no later row would be shown */
 };
 
 /* columns ends with an entry that has no name. */

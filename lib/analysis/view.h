@@ -21,6 +21,7 @@ struct view {
 	const char *name, *summary;
 	const struct column *columns;
 	bool needs_paths; /* see selection.keep_paths; every view of the timeline does */
+	bool needs_timeline; /* see selection.needs_timeline */
 	bool totals_suffice;
 	bool streams; /* it never goes back to a row, so rows may be drained while it builds */
 	bool filters_itself; /* it gives --filter and --exclude a meaning of its own */

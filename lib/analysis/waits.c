@@ -8,7 +8,8 @@ static const struct column columns[] = {
 	{"kind", COLUMN_KEY, "late-sender, late-receiver or collective"},
 	{"rank", COLUMN_KEY, "the rank that waited"},
 	{"cause_rank", COLUMN_KEY, "the rank that it waited for"},
-	{"where", COLUMN_KEY, "what that rank mostly ran meanwhile, and the call that it came to late"},
+	{"where", COLUMN_KEY,
+	 "what that rank mostly ran meanwhile, and the call that it came to late"},
 	{"seconds", COLUMN_MAIN | COLUMN_SUM, "the time spent waiting"},
 	{"count", COLUMN_SUM, "how many calls waited"},
 	{"max_s", COLUMN_EXTRA, "the longest single wait"},
@@ -94,7 +95,8 @@ static void see_sample(void *context, const struct event *sample)
 static void share_out(struct inquiry *inquiry, uint32_t cause_id, const struct wait *wait,
 		      int64_t start_ns, int64_t end_ns)
 {
-	const struct history *history = history_of(inquiry, wait->cause.process, wait->cause.thread);
+	const struct history *history =
+		history_of(inquiry, wait->cause.process, wait->cause.thread);
 	struct cause *cause = &inquiry->causes.at[cause_id];
 
 	for (size_t i = history->count; i-- && history->at[i].end_ns > start_ns;) {
@@ -198,12 +200,12 @@ static int build(const struct run *run, const struct view_options *options, stru
 
 	int status = timeline_match(run, &handlers, err);
 
-	vec_each (cause, &inquiry.causes)
+	vec_each(cause, &inquiry.causes)
 		add_cause(run->catalog, cause, table);
 	table_sort(table, table_column(table, "seconds"), false);
 	table->if_empty = "No MPI call waited for another rank.";
 	note_timeline_weaknesses(run, table);
-	vec_each (history, &inquiry.histories)
+	vec_each(history, &inquiry.histories)
 		vec_release(history);
 	vec_release(&inquiry.histories);
 	vec_release(&inquiry.shares);

@@ -20,7 +20,8 @@ static size_t first_child(const struct heap *heap, size_t parent)
 {
 	size_t child = 2 * parent + 1;
 
-	return child + (child + 1 < heap->count && precedes(&heap->at[child + 1], &heap->at[child]));
+	return child +
+	       (child + 1 < heap->count && precedes(&heap->at[child + 1], &heap->at[child]));
 }
 
 static void sink(struct heap *heap, struct heap_entry entry)

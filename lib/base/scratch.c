@@ -42,9 +42,10 @@ static void store_top(struct scratch_stack *stack)
 		stack->failed = !stack->has_file;
 	}
 	if (stack->has_file)
-		check_transfer(stack,
-			       pwrite(stack->fd, stack->top.data, bytes, (off_t)stack->stored_bytes),
-			       bytes);
+		check_transfer(
+			stack,
+			pwrite(stack->fd, stack->top.data, bytes, (off_t)stack->stored_bytes),
+			bytes);
 	stack->stored_bytes += bytes;
 	stack->top.length = 0;
 }

@@ -9,6 +9,7 @@
 #include "format/importer.h"
 #include "format/profile.h"
 #include "format/runs.h"
+#include "format/timeline.h"
 #include "symbols/names.h"
 
 /* One process: either read whole already, or only its head, with the rest at `path`. */
@@ -24,6 +25,7 @@ struct loader {
 	struct strbuf name;
 	struct names *names;
 	struct run *run;
+	struct process_set job; /* read, and held back until all are: see run_link_job() */
 };
 
 static int add_run_folder(struct loader *loader, const char *folder, struct error *err)
@@ -173,7 +175,8 @@ static int select_sources(struct loader *loader, const struct selection *selecti
 		    (!run->start_unix_ns || head->start_unix_ns < run->start_unix_ns))
 			run->start_unix_ns = head->start_unix_ns;
 		if (is_outside ||
-		    !ranges_contain(&selection->ranks, process_rank(source->process)) ||
+		    (!selection_needs_job(selection) &&
+		     !ranges_contain(&selection->ranks, process_rank(source->process))) ||
 		    !ranges_contain(&selection->repeats, (int64_t)head->repeat) ||
 		    (kept && !compare_sources(source, &loader->sources.at[kept - 1])))
 			process_free(source->process);
@@ -202,6 +205,8 @@ static int read_source(void *context, size_t index, void **result, struct error 
 			return -1;
 		process = profile_read(&lines, err);
 		lines_close(&lines);
+		if (process && selection_reads_events(&((struct loader *)context)->run->selection))
+			process->timeline = timeline_beside(source->path);
 	}
 	*result = process;
 	return process ? 0 : -1;
@@ -209,8 +214,13 @@ static int read_source(void *context, size_t index, void **result, struct error 
 
 static int link_source(void *context, size_t index, void *process, struct error *err)
 {
+	struct loader *loader = context;
+
 	(void)index, (void)err;
-	run_link(((struct loader *)context)->run, process);
+	if (selection_needs_job(&loader->run->selection))
+		*vec_add(&loader->job) = process;
+	else
+		run_link(loader->run, process);
 	return 0;
 }
 
@@ -265,7 +275,8 @@ static int load(struct loader *loader, char *const *inputs, size_t count,
 	if (select_sources(loader, selection, err) < 0 ||
 	    parallel_run(&(struct parallel_job){loader->sources.count, loader, read_source,
 						link_source, discard_process, "reading"},
-			 err) < 0)
+			 err) < 0 ||
+	    run_link_job(loader->run, &loader->job, err) < 0)
 		return -1;
 	run_finish(loader->run);
 	for (size_t i = 0; names_warning(loader->names, i); i++)
@@ -284,6 +295,9 @@ struct run *input_load(char *const *inputs, size_t count, const struct selection
 	}
 	vec_each(source, &loader.sources)
 		process_free(source->process);
+	vec_each(process, &loader.job)
+		process_free(*process);
+	vec_release(&loader.job);
 	vec_release(&loader.sources);
 	vec_release(&loader.files);
 	strbuf_release(&loader.name);

@@ -37,6 +37,13 @@ void run_link(struct run *run, struct process *process)
 	*vec_add(&run->processes) = process;
 }
 
+void run_link_bystander(struct run *run, struct process *process)
+{
+	linker_link(run->linker, process, &run->selection);
+	vec_release(&process->costs);
+	*vec_add(&run->bystanders) = process;
+}
+
 static void group_ranks(struct run *run)
 {
 	struct rank *rank = NULL;
@@ -141,6 +148,7 @@ struct run *run_part(const struct run *whole, struct process *const *processes, 
 			    .selection = whole->selection,
 			    .start_unix_ns = whole->start_unix_ns,
 			    .is_part = true,
+			    .whole = whole,
 			    .part_thread = {thread, thread}};
 	if (thread != NONE)
 		run->selection.threads = (struct ranges){&run->part_thread, 1};
@@ -170,6 +178,10 @@ void run_free(struct run *run)
 			process_free(*process);
 		else if (run->part_thread.first != NONE)
 			thread_part_free(*process);
+	vec_each(process, &run->bystanders)
+		process_free(*process);
+	vec_release(&run->bystanders);
+	vec_release(&run->job);
 	if (!run->is_part) {
 		catalog_release(run->catalog);
 		free(run->catalog);

@@ -18,6 +18,7 @@ struct selection {
 	bool has_window; /* only the time from from_ns to to_ns after the job's start */
 	int64_t from_ns, to_ns;
 	bool keep_paths; /* keep each process's costs and node_of_path */
+	bool needs_timeline; /* keep the other ranks' timelines too, in run.job */
 	bool totals_suffice; /* the view reads only totals, so a merged file's head will do */
 };
 
@@ -62,7 +63,10 @@ struct run {
 	VEC(char *) warnings; /* about the inputs as a whole */
 	VEC(const char *) metrics; /* every metric that the inputs have, chosen or not */
 	bool is_part; /* see run_part() */
+	const struct run *whole; /* that it is a part of */
 	struct range part_thread;
+	/* With a window or needs_timeline: all processes, and those that only the timeline needs. */
+	VEC(struct process *) job, bystanders;
 	struct linker *linker;
 	struct tally *tally;
 	/* What the resolver and the timelines rely on, for run_free() to release. */
@@ -74,6 +78,8 @@ struct run {
 struct run *run_new(const char *name, const struct selection *selection, struct resolver resolver);
 /* Takes the process. Call it in process_compare() order, and then run_finish() once. */
 void run_link(struct run *run, struct process *process);
+/* Likewise, but only so that its events can be named: it adds to nothing. */
+void run_link_bystander(struct run *run, struct process *process);
 void run_finish(struct run *run);
 void run_free(struct run *run);
 PRINTF_LIKE(2) void run_warn(struct run *run, const char *format, ...);

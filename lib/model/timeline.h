@@ -43,6 +43,22 @@ struct action {
 	enum action_kind kind;
 };
 
+static inline bool action_starts_collective(const struct action *action)
+{
+	return action->kind >= ACTION_ALL_TO_ALL && action->kind <= ACTION_AMONG_SOME;
+}
+
+static inline bool action_sends(const struct action *action)
+{
+	return action->kind == ACTION_SEND || action_starts_collective(action);
+}
+
+/* A damaged file may hold any times, and must not cause undefined behaviour. */
+static inline void add_ns(int64_t *sum, int64_t ns)
+{
+	*sum = (int64_t)((uint64_t)*sum + (uint64_t)ns);
+}
+
 enum event_kind {
 	EVENT_SPAN, /* a function call, MPI call, region, task or wait: see its node's function */
 	EVENT_SAMPLE, /* of a running thread; it stands for the duration_ns that end at time_ns */
@@ -126,15 +142,20 @@ struct process_set {
 bool next_repeat(struct process *const *processes, size_t count, uint64_t *repeat,
 		 struct process_set *set);
 
-/*
- * Sets the shifts of a whole job's timelines. With several hosts this reads them all, to find
- * clocks by which nothing arrives before it was sent. What takes a run does it when needed.
- */
-int timeline_align(struct process *const *processes, size_t count, struct error *err);
+static inline bool selection_reads_events(const struct selection *selection)
+{
+	return selection->has_window || selection->keep_paths;
+}
 
-/* Replaces the figures of a process, aligned but not yet linked, with those of the window. */
-int timeline_apply_window(struct process *process, const struct selection *selection,
-			  struct error *err);
+/* Whether the processes of all ranks must be read and given to run_link_job(). */
+static inline bool selection_needs_job(const struct selection *selection)
+{
+	return selection->has_window || selection->needs_timeline;
+}
+
+/* In place of run_link(). Applies the window. Takes the processes out of the set, unless it fails.
+ */
+int run_link_job(struct run *run, struct process_set *job, struct error *err);
 
 bool run_has_timeline(const struct run *run);
 /* Fails with words that tell the user how to get a timeline, unless the run has one. */
@@ -175,14 +196,16 @@ struct wait {
 	struct call call, cause;
 };
 
-/* Either function may be NULL. They are called in no exact order. */
+/* Any function may be NULL. Messages and waits come in no exact order. */
 struct match_handlers {
 	void (*message)(void *context, const struct message *message);
 	void (*wait)(void *context, const struct wait *wait);
 	void *context;
+	/* The samples of all threads, chosen or not, each before the waits that it may explain. */
+	void (*sample)(void *context, const struct event *sample);
 };
 
-/* Matches the sends, receives and collectives of all the run's processes. */
+/* Gives the messages between chosen threads, and the waits of chosen threads. */
 int timeline_match(const struct run *run, const struct match_handlers *handlers, struct error *err);
 
 /* A stretch of the critical path: the chain of work, without waiting, that set the run time. */

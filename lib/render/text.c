@@ -41,6 +41,8 @@ static void format_cell(const struct table_job *job, const struct cell *cells,
 		cell.text = basename(cell.text);
 	if (cell.type == CELL_SYMBOL || (cell.type == CELL_TEXT && job->options->terminal.bounded))
 		render_symbol(text, cell.text, width - MIN(indent, width));
+	else if (cell.type == CELL_NS && flags_of(job, column) & COLUMN_MOMENT)
+		strbuf_format(text, "%11.6f", cell_value(cell));
 	else
 		render_cell_text(text, cell);
 }
@@ -278,7 +280,8 @@ static void end(const struct table_job *job)
 
 	if (dropped && !job->options->no_header) {
 		render_style(job->out, terminal, STYLE_DIM);
-		strbuf_format(job->out, "%zu more row%s; --top 0 shows all", dropped,
+		strbuf_format(job->out, "%s%zu more row%s; --top 0 shows all",
+			      job->table->has_enough ? "at least " : "", dropped,
 			      dropped == 1 ? "" : "s");
 		render_style(job->out, terminal, STYLE_PLAIN);
 		strbuf_char(job->out, '\n');

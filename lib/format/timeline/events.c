@@ -71,7 +71,8 @@ static int open_next_chunk(struct text_source *source, struct error *err)
 	chunk->next_long_span = source->long_spans_opened;
 	source->long_spans_opened += (size_t)MIN(chunk->head.left_open, scan->end - scan->at);
 	chunk->long_spans_end = MIN(source->long_spans_opened, timeline->long_spans.count);
-	heap_push(&source->chunks, (struct heap_entry){chunk->time_ns, source->chunks_opened, chunk});
+	heap_push(&source->chunks,
+		  (struct heap_entry){chunk->time_ns, source->chunks_opened, chunk});
 	if (!source->chunks_opened++ && chunk->head.start_ns != timeline->first_chunk_ns)
 		return error_set(err, "%s changed while it was read", timeline->name);
 	if (chunk->head.thread >= source->threads.count)
@@ -126,7 +127,8 @@ static void finish_long_span(struct text_source *source, struct open_chunk *chun
 	event->duration_ns = MAX(span->end_ns + source->shift_ns - event->time_ns, 0);
 	event->flags |= span->unfinished ? EVENT_UNFINISHED : 0;
 	if (span->later_actions != NONE) {
-		const struct strtab_entry *list = &timeline->action_lists.strings.at[span->later_actions];
+		const struct strtab_entry *list =
+			&timeline->action_lists.strings.at[span->later_actions];
 		size_t before = source->actions.count;
 
 		vec_resize(&source->actions, before + list->length / sizeof(struct action));
@@ -315,7 +317,8 @@ static long next_events(struct event_source *base, struct event **events, struct
 		free_chunk(source->spent);
 		source->spent = NULL;
 		if (source->chunks.count && source->chunks.at[0].key <= unread_ns)
-			count = take_events(source, MIN(unread_ns, heap_lead(&source->chunks)), err);
+			count = take_events(source, MIN(unread_ns, heap_lead(&source->chunks)),
+					    err);
 		else if (more)
 			count = open_next_chunk(source, err);
 		else
@@ -330,9 +333,9 @@ static void close_source(struct event_source *base)
 
 	records_close(&source->records);
 	free_chunk(source->spent);
-	vec_each (entry, &source->chunks)
+	vec_each(entry, &source->chunks)
 		free_chunk(entry->item);
-	vec_each (ends, &source->threads)
+	vec_each(ends, &source->threads)
 		vec_release(ends);
 	vec_release(&source->chunks);
 	vec_release(&source->threads);

@@ -71,7 +71,8 @@ static int next_in_file(struct record_reader *reader, struct error *err)
 	for (long seen = 0, held = lines->end - lines->next;
 	     !(stop = find_end(lines->next + seen, lines->end, reader->is_chunk ? '.' : 0));) {
 		if (held > CHUNK_LIMIT_BYTES)
-			return error_set(err, "%s: the record at byte %llu is over %d MiB, the limit",
+			return error_set(err,
+					 "%s: the record at byte %llu is over %d MiB, the limit",
 					 lines->name, (unsigned long long)reader->offset,
 					 CHUNK_LIMIT_BYTES >> 20);
 		seen = held;

@@ -120,7 +120,7 @@ static void finish(struct indexer *indexer)
 	struct text_timeline *timeline = indexer->timeline;
 	int64_t earliest_ns = INT64_MAX;
 
-	vec_each (spans, &indexer->threads) {
+	vec_each(spans, &indexer->threads) {
 		while (spans->count)
 			close_span(indexer, spans, indexer->facts->last_ns, true);
 		vec_release(spans);

@@ -153,7 +153,8 @@ static const char *scan_type(struct scanner *scan, struct strtab *types)
 	char name[1024];
 	size_t length = 0;
 
-	while (length < sizeof(name) - 1 && (scan->at[length] == ' ' || !ends_field(scan->at[length])))
+	while (length < sizeof(name) - 1 &&
+	       (scan->at[length] == ' ' || !ends_field(scan->at[length])))
 		length++;
 	memcpy(name, scan->at, length);
 	name[length] = '\0';

@@ -62,7 +62,8 @@ static char *put_hex(char *at, uint64_t value)
 
 static char *put_peer(char *at, int32_t peer)
 {
-	return peer == PEER_ANY ? mempcpy(at, "\t*", 2) : put_id(at, peer < 0 ? NONE : (uint32_t)peer);
+	return peer == PEER_ANY ? mempcpy(at, "\t*", 2)
+				: put_id(at, peer < 0 ? NONE : (uint32_t)peer);
 }
 
 static char *put_nothing(char *at)
@@ -178,7 +179,7 @@ static char *put_items(char *at, const struct chunk_writer *chunk, int64_t time_
 
 static char *put_closings(char *at, const struct chunk_writer *chunk)
 {
-	vec_each (closing, &chunk->closings) {
+	vec_each(closing, &chunk->closings) {
 		if (closing->line == LINE_OPEN_SPAN) {
 			at = stpcpy(at, "more");
 		} else {

@@ -68,7 +68,8 @@ static inline struct chunk_item *chunk_add(struct chunk_writer *chunk, enum line
 	return item;
 }
 
-/* Returns the action's number in this chunk. Its type must stay valid until the chunk is written. */
+/* Returns the action's number in this chunk. Its type must stay valid until the chunk is written.
+ */
 uint32_t chunk_define_action(struct chunk_writer *chunk, const struct action *action);
 void chunk_note_action(struct chunk_writer *chunk, struct chunk_item *span, uint32_t number);
 void chunk_note_submission(struct chunk_writer *chunk, struct chunk_item *span, uint32_t thread,

@@ -2,8 +2,9 @@
  * clocks.c: aligns the clocks of a job's hosts from its own communication.
  *
  * Each message bounds the difference between two clocks, as it cannot arrive before it was sent,
- * and ranks leave a barrier at nearly the same moment. The second gives a guess for each host, which
- * is then moved as little as the bounds require. If no constant offsets fit, drift is fitted too.
+ * and ranks leave a barrier at nearly the same moment. The second gives a guess for each host,
+ * which is then moved as little as the bounds require. If no constant offsets fit, drift is fitted
+ * too.
  */
 #include <math.h>
 
@@ -11,7 +12,8 @@
 
 enum {
 	EXIT_SAMPLES = 256,
-	/* Ranks leave a barrier, and MPI_Init, this far apart for other reasons than their clocks. */
+	/* Ranks leave a barrier, and MPI_Init, this far apart for other reasons than their clocks.
+	 */
 	EXIT_NOISE_NS = 10 * 1000 * 1000,
 	INIT_NOISE_NS = 100 * 1000 * 1000,
 };
@@ -54,7 +56,8 @@ static uint32_t host_of(const struct aligner *aligner, const struct process *pro
 
 static int64_t raw_start_ns(const struct aligner *aligner, const struct process *process)
 {
-	uint64_t since_ns = (uint64_t)process->head.start_unix_ns - (uint64_t)aligner->origin_unix_ns;
+	uint64_t since_ns =
+		(uint64_t)process->head.start_unix_ns - (uint64_t)aligner->origin_unix_ns;
 
 	return MAX(MIN((int64_t)since_ns, OFFSET_LIMIT_NS), -OFFSET_LIMIT_NS);
 }
@@ -68,8 +71,8 @@ static void require_order(struct aligner *aligner, const struct call *before,
 	if (from == to)
 		return;
 
-	uint32_t id =
-		idmap_intern(&aligner->bound_ids, id_pair(from, to), (uint32_t)aligner->bounds.count);
+	uint32_t id = idmap_intern(&aligner->bound_ids, id_pair(from, to),
+				   (uint32_t)aligner->bounds.count);
 
 	if (id == aligner->bounds.count)
 		*vec_add(&aligner->bounds) = (struct bound){from, to, slack_ns};
@@ -118,8 +121,8 @@ static void see_gathering(void *context, const struct call *calls, size_t count)
 	for (const struct call *call = calls; call < calls + count; call++) {
 		struct host *host = &aligner->hosts.at[host_of(aligner, call->process)];
 
-		host->exit_ns = host->gathering == serial ? MIN(host->exit_ns, call->end_ns)
-							  : call->end_ns;
+		host->exit_ns =
+			host->gathering == serial ? MIN(host->exit_ns, call->end_ns) : call->end_ns;
 		host->gathering = serial;
 		if (call->process->head.rank < anchor->process->head.rank)
 			anchor = call;
@@ -165,14 +168,15 @@ static void guess_offsets(struct aligner *aligner)
 {
 	const struct process *first = NULL;
 
-	vec_each (process, aligner->processes) {
+	vec_each(process, aligner->processes) {
 		struct host *host = &aligner->hosts.at[host_of(aligner, *process)];
 
 		if (init_end_ns(aligner, *process) == INT64_MIN)
 			continue;
 		if (!first)
 			first = *process;
-		if (host_of(aligner, first) || strcmp(first->head.world, (*process)->head.world) != 0)
+		if (host_of(aligner, first) ||
+		    strcmp(first->head.world, (*process)->head.world) != 0)
 			break;
 
 		int64_t behind_ns = init_end_ns(aligner, first) - init_end_ns(aligner, *process);
@@ -181,7 +185,7 @@ static void guess_offsets(struct aligner *aligner)
 		if (host != aligner->hosts.at)
 			host->guess_ns = llabs(behind_ns) > INIT_NOISE_NS ? behind_ns : 0;
 	}
-	vec_each (host, &aligner->hosts)
+	vec_each(host, &aligner->hosts)
 		if (host->exits.count)
 			host->guess_ns = median_exit(host->exits.at, host->exits.count).behind_ns;
 }
@@ -192,12 +196,13 @@ static bool satisfy_bounds(struct aligner *aligner, int64_t tolerance_ns)
 	struct host *hosts = aligner->hosts.at;
 	bool moved = true;
 
-	vec_each (host, &aligner->hosts)
+	vec_each(host, &aligner->hosts)
 		host->offset_ns = host->guess_ns;
 	for (size_t round = 0; moved && round <= aligner->hosts.count; round++) {
 		moved = false;
-		vec_each (bound, &aligner->bounds) {
-			int64_t least_ns = hosts[bound->from].offset_ns - bound->slack_ns - tolerance_ns;
+		vec_each(bound, &aligner->bounds) {
+			int64_t least_ns =
+				hosts[bound->from].offset_ns - bound->slack_ns - tolerance_ns;
 
 			if (hosts[bound->to].offset_ns < least_ns) {
 				hosts[bound->to].offset_ns = MIN(least_ns, 2 * OFFSET_LIMIT_NS);
@@ -210,10 +215,10 @@ static bool satisfy_bounds(struct aligner *aligner, int64_t tolerance_ns)
 
 static bool clocks_agree(const struct aligner *aligner)
 {
-	vec_each (bound, &aligner->bounds)
+	vec_each(bound, &aligner->bounds)
 		if (bound->slack_ns < 0)
 			return false;
-	vec_each (host, &aligner->hosts)
+	vec_each(host, &aligner->hosts)
 		if (llabs(host->guess_ns) > EXIT_NOISE_NS)
 			return false;
 	return true;
@@ -223,14 +228,15 @@ static bool fit_drifts(struct aligner *aligner)
 {
 	bool fitted = false;
 
-	vec_each (host, &aligner->hosts) {
+	vec_each(host, &aligner->hosts) {
 		size_t part = (host->exits.count + 1) / 3;
 
 		if (!part)
 			continue;
 
 		struct exit_sample early = median_exit(host->exits.at, part);
-		struct exit_sample late = median_exit(host->exits.at + host->exits.count - part, part);
+		struct exit_sample late =
+			median_exit(host->exits.at + host->exits.count - part, part);
 		double drift = (double)(late.behind_ns - early.behind_ns) /
 			       (double)MAX(late.time_ns - early.time_ns, 1);
 
@@ -242,7 +248,7 @@ static bool fit_drifts(struct aligner *aligner)
 
 static void set_shifts(const struct aligner *aligner)
 {
-	vec_each (process, aligner->processes) {
+	vec_each(process, aligner->processes) {
 		const struct host *host = &aligner->hosts.at[host_of(aligner, *process)];
 		struct timeline *timeline = (*process)->timeline;
 		int64_t start_ns = raw_start_ns(aligner, *process);
@@ -259,9 +265,9 @@ static int read_bounds(struct aligner *aligner, struct error *err)
 {
 	struct stream_handlers handlers = {{see_message, NULL, aligner}, see_gathering};
 
-	vec_each (host, &aligner->hosts)
+	vec_each(host, &aligner->hosts)
 		host->offset_ns = 0, host->exits.count = host->exits_seen = host->exit_stride = 0;
-	vec_each (bound, &aligner->bounds)
+	vec_each(bound, &aligner->bounds)
 		bound->slack_ns = OFFSET_LIMIT_NS;
 	set_shifts(aligner);
 	if (stream_match(aligner->processes, &handlers, err) < 0)
@@ -277,12 +283,13 @@ static int find_offsets(struct aligner *aligner, struct error *err)
 	if (read_bounds(aligner, err) < 0)
 		return -1;
 	if (!clocks_agree(aligner)) {
-		if (!satisfy_bounds(aligner, 0) && fit_drifts(aligner) && read_bounds(aligner, err) < 0)
+		if (!satisfy_bounds(aligner, 0) && fit_drifts(aligner) &&
+		    read_bounds(aligner, err) < 0)
 			return -1;
 		while (!satisfy_bounds(aligner, tolerance_ns) && tolerance_ns < OFFSET_LIMIT_NS)
 			tolerance_ns += tolerance_ns / 2 + 100;
 	}
-	vec_each (process, aligner->processes) {
+	vec_each(process, aligner->processes) {
 		(*process)->timeline->clock_error_ns = tolerance_ns;
 		(*process)->timeline->unmatched = false; /* a wrong clock can cause that */
 	}
@@ -294,7 +301,7 @@ static void start_at_zero(const struct aligner *aligner, struct process *const *
 {
 	int64_t start_ns = INT64_MAX;
 
-	vec_each (process, aligner->processes)
+	vec_each(process, aligner->processes)
 		start_ns = MIN(start_ns, (*process)->timeline->shift_ns);
 	for (size_t i = 0; i < count; i++) {
 		const struct process_head *head = &all[i]->head;
@@ -306,7 +313,7 @@ static void start_at_zero(const struct aligner *aligner, struct process *const *
 							 aligner->hosts.at[host].offset_ns -
 							 aligner->hosts.at->offset_ns);
 	}
-	vec_each (process, aligner->processes) {
+	vec_each(process, aligner->processes) {
 		(*process)->timeline->shift_ns -= start_ns;
 		(*process)->timeline->aligned = true;
 	}
@@ -317,7 +324,7 @@ static int align_repeat(const struct process_set *processes, struct process *con
 {
 	struct aligner aligner = {processes, (*processes->at)->head.start_unix_ns};
 
-	vec_each (process, processes) {
+	vec_each(process, processes) {
 		const char *name = (*process)->head.host;
 
 		idmap_intern(&aligner.host_ids, (uintptr_t)*process,
@@ -331,7 +338,7 @@ static int align_repeat(const struct process_set *processes, struct process *con
 		set_shifts(&aligner);
 		start_at_zero(&aligner, all, count);
 	}
-	vec_each (host, &aligner.hosts)
+	vec_each(host, &aligner.hosts)
 		vec_release(&host->exits);
 	vec_release(&aligner.hosts);
 	vec_release(&aligner.bounds);
@@ -354,10 +361,12 @@ int timeline_align(struct process *const *processes, size_t count, struct error 
 
 int run_align(const struct run *run, struct error *err)
 {
-	vec_each (process, &run->processes)
+	struct process_set job = run_job(run);
+
+	vec_each(process, &job)
 		if ((*process)->timeline)
 			return (*process)->timeline->aligned
 				       ? 0
-				       : timeline_align(run->processes.at, run->processes.count, err);
+				       : timeline_align(job.at, job.count, err);
 	return 0;
 }

@@ -31,8 +31,9 @@ static void store(void *context, const struct handover *handover)
 
 static void see_wait(void *context, const struct wait *wait)
 {
-	store(context, &(struct handover){wait->cause.start_ns, wait->cause.process,
-					  wait->call.process, wait->cause.thread, wait->call.thread});
+	store(context,
+	      &(struct handover){wait->cause.start_ns, wait->cause.process, wait->call.process,
+				 wait->cause.thread, wait->call.thread});
 }
 
 static void see_event(void *context, const struct event *event, uint32_t process)
@@ -68,7 +69,7 @@ static struct path_segment last_to_end(const struct process_set *processes)
 	int last_weight = -1;
 	int64_t most_cpu_ns = 0;
 
-	vec_each (process, processes)
+	vec_each(process, processes)
 		most_cpu_ns = MAX(most_cpu_ns, (*process)->head.cpu_ns);
 	for (size_t i = 0; i < processes->count; i++) {
 		const struct process *process = processes->at[i];
@@ -95,14 +96,16 @@ static void walk_back(struct handovers *handovers, struct path_segment segment,
 			continue;
 		segment.start_ns = handover.time_ns;
 		scratch_push(path, &segment, sizeof(segment));
-		segment = (struct path_segment){handover.from, handover.from_thread, 0, handover.time_ns};
+		segment = (struct path_segment){handover.from, handover.from_thread, 0,
+						handover.time_ns};
 	}
-	segment.start_ns = segment.process->timeline->shift_ns + segment.process->timeline->facts.first_ns;
+	segment.start_ns =
+		segment.process->timeline->shift_ns + segment.process->timeline->facts.first_ns;
 	scratch_push(path, &segment, sizeof(segment));
 }
 
-int critical_path_find(const struct process_set *processes, struct scratch_stack *path,
-		       struct error *err)
+static int find_path(const struct process_set *processes, struct scratch_stack *path,
+		     struct error *err)
 {
 	struct handovers handovers = {.latest_ns = INT64_MIN};
 	struct stream_handlers handlers = {{NULL, see_wait, &handovers}, .event = see_event};
@@ -118,38 +121,38 @@ int critical_path_find(const struct process_set *processes, struct scratch_stack
 	return scratch_finish(&handovers.stack, err) < 0 ? -1 : status;
 }
 
-bool critical_path_next(struct scratch_stack *path, const struct selection *selection,
-			struct path_segment *segment)
+/* Cuts the segment to the window. Returns whether the selection takes what is left. */
+static bool select_segment(const struct selection *selection, struct path_segment *segment)
 {
-	while (scratch_pop(path, segment, sizeof(*segment))) {
-		if (selection->has_window) {
-			segment->start_ns = MAX(segment->start_ns, selection->from_ns);
-			segment->end_ns = MIN(segment->end_ns, selection->to_ns);
-		}
-		if (segment->start_ns < segment->end_ns &&
-		    ranges_contain(&selection->threads, segment->thread))
-			return true;
+	if (selection->has_window) {
+		segment->start_ns = MAX(segment->start_ns, selection->from_ns);
+		segment->end_ns = MIN(segment->end_ns, selection->to_ns);
 	}
-	return false;
+	return segment->start_ns < segment->end_ns &&
+	       ranges_contain(&selection->threads, segment->thread);
 }
 
 int timeline_critical_path(const struct run *run,
 			   void (*visit)(void *context, const struct path_segment *segment),
 			   void *context, struct error *err)
 {
-	struct process_set set = {0};
+	struct process_set job = run_job(run), set = {0};
+	struct idmap chosen;
 	int status = run_align(run, err);
 
-	for (uint64_t repeat = 0;
-	     !status && next_repeat(run->processes.at, run->processes.count, &repeat, &set);) {
+	chosen_init(&chosen, run);
+	for (uint64_t repeat = 0; !status && next_repeat(job.at, job.count, &repeat, &set);) {
 		struct scratch_stack path = {0};
 		struct path_segment segment;
 
-		status = critical_path_find(&set, &path, err);
-		while (!status && critical_path_next(&path, &run->selection, &segment))
-			visit(context, &segment);
+		status = find_path(&set, &path, err);
+		while (!status && scratch_pop(&path, &segment, sizeof(segment)))
+			if (select_segment(&run->selection, &segment) &&
+			    chosen_has(&chosen, segment.process))
+				visit(context, &segment);
 		status = scratch_finish(&path, err) < 0 ? -1 : status;
 	}
+	idmap_release(&chosen);
 	vec_release(&set);
 	return status;
 }

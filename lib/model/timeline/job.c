@@ -1,4 +1,4 @@
-/* job.c: links a job whose chosen ranks cannot be understood without the others' timelines. */
+/* job.c: the chosen ranks, threads and times within a job, all of whose timelines are needed. */
 #include "base/parallel.h"
 #include "model/timeline/stream.h"
 
@@ -43,7 +43,7 @@ static int check_window(const struct run *run, struct process **processes, size_
 	}
 	if (first_ns == INT64_MAX) {
 		timeline_missing(run->name, process_info(processes[0], "tool"), err);
-		return error_prefix(err, "--from and --to need a timeline");
+		return error_prefix(err, "--from and --to");
 	}
 	if (run->selection.from_ns > last_ns || run->selection.to_ns <= first_ns)
 		return error_set(err, "%s: its timeline covers only %.6f to %.6f s", run->name,
@@ -65,29 +65,25 @@ static int narrow(struct run *run, struct process **processes, size_t count, str
 	return 0;
 }
 
-int run_link_job(struct run *run, struct process **processes, size_t count, struct error *err)
+int run_link_job(struct run *run, struct process_set *job, struct error *err)
 {
-	bool any_chosen = false;
+	bool any_chosen = !job->count;
 
-	for (size_t i = 0; i < count; i++)
-		any_chosen |= ranges_contain(&run->selection.ranks, process_rank(processes[i]));
-
-	int status = !any_chosen ? error_set(err, "%s has no such rank", run->name)
-		     : run->selection.has_window ? narrow(run, processes, count, err)
-						 : 0;
-
-	for (size_t i = 0; i < count; i++) {
-		if (status < 0) {
-			process_free(processes[i]);
-			continue;
-		}
-		*vec_add(&run->job) = processes[i];
-		if (is_chosen(run, processes[i]))
-			run_link(run, processes[i]);
+	vec_each(process, job)
+		any_chosen |= ranges_contain(&run->selection.ranks, process_rank(*process));
+	if (!any_chosen)
+		return error_set(err, "%s has no such rank", run->name);
+	if (job->count && run->selection.has_window && narrow(run, job->at, job->count, err) < 0)
+		return -1;
+	vec_each(process, job) {
+		*vec_add(&run->job) = *process;
+		if (is_chosen(run, *process))
+			run_link(run, *process);
 		else
-			run_link_bystander(run, processes[i]);
+			run_link_bystander(run, *process);
 	}
-	return status;
+	job->count = 0;
+	return 0;
 }
 
 struct process_set run_job(const struct run *run)
@@ -101,7 +97,70 @@ struct process_set run_job(const struct run *run)
 void chosen_init(struct idmap *chosen, const struct run *run)
 {
 	*chosen = (struct idmap){0};
-	vec_each (process, &run->processes)
+	vec_each(process, &run->processes)
 		if ((*process)->timeline)
 			idmap_intern(chosen, (uintptr_t)(*process)->timeline, 0);
+}
+
+/* Between the matcher and the caller's handlers, to apply the selection. */
+struct sieve {
+	const struct selection *selection;
+	struct idmap chosen;
+	const struct match_handlers *handlers;
+};
+
+static bool takes_call(const struct sieve *sieve, const struct call *call)
+{
+	return ranges_contain(&sieve->selection->threads, call->thread) &&
+	       chosen_has(&sieve->chosen, call->process);
+}
+
+static bool takes_time(const struct selection *selection, int64_t start_ns, int64_t end_ns)
+{
+	return !selection->has_window ||
+	       (start_ns < selection->to_ns && end_ns > selection->from_ns);
+}
+
+static void sift_message(void *context, const struct message *message)
+{
+	const struct sieve *sieve = context;
+
+	if (takes_call(sieve, &message->send) && takes_call(sieve, &message->receive) &&
+	    takes_time(sieve->selection, message->send.start_ns, message->receive.end_ns))
+		sieve->handlers->message(sieve->handlers->context, message);
+}
+
+static void sift_wait(void *context, const struct wait *wait)
+{
+	const struct sieve *sieve = context;
+
+	if (takes_call(sieve, &wait->call) &&
+	    takes_time(sieve->selection, wait->call.start_ns, wait->cause.start_ns))
+		sieve->handlers->wait(sieve->handlers->context, wait);
+}
+
+static void sift_event(void *context, const struct event *event, uint32_t process)
+{
+	const struct sieve *sieve = context;
+
+	(void)process;
+	if (event->kind == EVENT_SAMPLE || event->kind == EVENT_BLOCKED)
+		sieve->handlers->sample(sieve->handlers->context, event);
+}
+
+int timeline_match(const struct run *run, const struct match_handlers *handlers, struct error *err)
+{
+	struct sieve sieve = {&run->selection, .handlers = handlers};
+	struct stream_handlers sifted = {{handlers->message ? sift_message : NULL,
+					  handlers->wait ? sift_wait : NULL, &sieve},
+					 .event = handlers->sample ? sift_event : NULL};
+	struct process_set job = run_job(run), set = {0};
+	int status = run_align(run, err);
+
+	chosen_init(&sieve.chosen, run);
+	for (uint64_t repeat = 0; !status && next_repeat(job.at, job.count, &repeat, &set);)
+		status = stream_match(&set, &sifted, err);
+	idmap_release(&sieve.chosen);
+	vec_release(&set);
+	return status;
 }

@@ -51,9 +51,10 @@ void operation_drop(struct matcher *matcher, struct operation *operation)
 void operation_complete(struct matcher *matcher, struct operation *operation)
 {
 	if (!matcher->waiter) {
-		matcher->waiter = matcher->spare_waiters.count
-					  ? matcher->spare_waiters.at[--matcher->spare_waiters.count]
-					  : xcalloc(1, sizeof(struct waiter));
+		matcher->waiter =
+			matcher->spare_waiters.count
+				? matcher->spare_waiters.at[--matcher->spare_waiters.count]
+				: xcalloc(1, sizeof(struct waiter));
 		matcher->waiter->wait.call = call_of(matcher->event);
 		matcher->waiter->wait.cause.process = NULL;
 		matcher->waiter->references = 1;
@@ -95,7 +96,7 @@ static bool completes(const struct action *end, const struct action *start)
 	case ACTION_RECEIVED:
 		return start->kind == ACTION_POST && receive_accepts(start, end);
 	case ACTION_COLLECTED:
-		return start->kind >= ACTION_ALL_TO_ALL;
+		return action_starts_collective(start);
 	default:
 		return true;
 	}
@@ -200,7 +201,7 @@ static void read_event(struct matcher *matcher, const struct event *event)
 	for (const struct action *action = event->actions; action < end; action++) {
 		if (event->kind == EVENT_SPAN)
 			read_action(matcher, action);
-		else if (action->kind >= ACTION_ALL_TO_ALL)
+		else if (action_starts_collective(action))
 			collectives_unseen(matcher, action, (uint64_t)event->duration_ns);
 		else
 			messages_unseen(matcher, action, (uint64_t)event->duration_ns);
@@ -218,11 +219,13 @@ static size_t add_world(struct party *parties, struct process *const *processes,
 {
 	size_t end = first, ranks = 0;
 
-	for (; end < count && !strcmp(processes[end]->head.world, processes[first]->head.world); end++)
+	for (; end < count && !strcmp(processes[end]->head.world, processes[first]->head.world);
+	     end++)
 		if (processes[end]->head.rank < RANK_LIMIT)
 			ranks = MAX(ranks, (size_t)MAX(processes[end]->head.rank, 0) + 1);
 
-	uint32_t *of_rank = memset(xcalloc(ranks, sizeof(uint32_t)), 0xff, ranks * sizeof(uint32_t));
+	uint32_t *of_rank =
+		memset(xcalloc(ranks, sizeof(uint32_t)), 0xff, ranks * sizeof(uint32_t));
 
 	for (size_t i = first; i < end; i++) {
 		const struct process_head *head = &processes[i]->head;
@@ -240,7 +243,8 @@ static void drop_requests(struct matcher *matcher)
 	for (size_t i = 0; i < matcher->requests.size; i++) {
 		struct operation *newest = matcher->requests.entries[i].value;
 
-		for (struct operation *next = newest ? newest->same_request : NULL, *at; (at = next);) {
+		for (struct operation *next = newest ? newest->same_request : NULL, *at;
+		     (at = next);) {
 			next = at == newest ? NULL : at->same_request;
 			operation_drop(matcher, at);
 		}
@@ -255,7 +259,7 @@ static void finish(struct matcher *matcher)
 	drop_requests(matcher);
 	for (struct operation *spare; (spare = matcher->spare_operations); free(spare))
 		matcher->spare_operations = spare->next;
-	vec_each (spare, &matcher->spare_waiters)
+	vec_each(spare, &matcher->spare_waiters)
 		free(*spare);
 	vec_release(&matcher->spare_waiters);
 	vec_release(&matcher->gathering);
@@ -292,52 +296,5 @@ int stream_match(const struct process_set *processes, const struct stream_handle
 	}
 	finish(&matcher);
 	timeline_close(reader);
-	return status;
-}
-
-/* Between the matcher and the caller's handlers, to apply the selection. */
-struct sieve {
-	const struct selection *selection;
-	const struct match_handlers *handlers;
-};
-
-static bool is_selected(const struct selection *selection, uint32_t thread, int64_t start_ns,
-			int64_t end_ns)
-{
-	return ranges_contain(&selection->threads, thread) &&
-	       (!selection->has_window || (start_ns < selection->to_ns && end_ns > selection->from_ns));
-}
-
-static void sift_message(void *context, const struct message *message)
-{
-	const struct sieve *sieve = context;
-
-	if (is_selected(sieve->selection, message->receive.thread, message->send.start_ns,
-			message->receive.end_ns) &&
-	    ranges_contain(&sieve->selection->threads, message->send.thread))
-		sieve->handlers->message(sieve->handlers->context, message);
-}
-
-static void sift_wait(void *context, const struct wait *wait)
-{
-	const struct sieve *sieve = context;
-
-	if (is_selected(sieve->selection, wait->call.thread, wait->call.start_ns,
-			wait->cause.start_ns))
-		sieve->handlers->wait(sieve->handlers->context, wait);
-}
-
-int timeline_match(const struct run *run, const struct match_handlers *handlers, struct error *err)
-{
-	struct sieve sieve = {&run->selection, handlers};
-	struct stream_handlers sifted = {{handlers->message ? sift_message : NULL,
-					  handlers->wait ? sift_wait : NULL, &sieve}};
-	struct process_set set = {0};
-	int status = run_align(run, err);
-
-	for (uint64_t repeat = 0;
-	     !status && next_repeat(run->processes.at, run->processes.count, &repeat, &set);)
-		status = stream_match(&set, &sifted, err);
-	vec_release(&set);
 	return status;
 }

@@ -161,7 +161,8 @@ static bool is_wildcard(const struct action *post)
 
 bool receive_accepts(const struct action *post, const struct action *message)
 {
-	return post->comm == message->comm && (post->peer == PEER_ANY || post->peer == message->peer) &&
+	return post->comm == message->comm &&
+	       (post->peer == PEER_ANY || post->peer == message->peer) &&
 	       (post->tag == PEER_ANY || post->tag == message->tag);
 }
 

@@ -6,7 +6,7 @@
 #include "base/heap.h"
 
 const char *const action_kind_words[] = {
-	"arguments", "send",	   "sent",	"post",	   "received",	 "probed",    "cancelled",
+	"arguments", "send",       "sent",      "post",    "received",   "probed",    "cancelled",
 	"freed",     "all-to-all", "from-root", "to-root", "among-some", "collected", NULL,
 };
 
@@ -48,7 +48,8 @@ bool next_repeat(struct process *const *processes, size_t count, uint64_t *repea
 
 const struct frame *path_frame(const struct process *process, uint32_t path)
 {
-	return path < process->paths.count ? &process->frames.at[process->paths.at[path].frame] : NULL;
+	return path < process->paths.count ? &process->frames.at[process->paths.at[path].frame]
+					   : NULL;
 }
 
 /* Each process being read holds a file open. */

@@ -44,13 +44,14 @@ struct thread_watch *thread_watch_new(const struct process_set *processes,
 }
 
 /* Reports it if the thread has been idle since before the other's moment. */
-static void hand_over(const struct thread_watch *watch, const struct team *team,
-		      struct moment from, uint32_t thread)
+static void hand_over(const struct thread_watch *watch, const struct team *team, struct moment from,
+		      uint32_t thread)
 {
 	if (from.thread != thread && from.thread != NONE &&
 	    from.time_ns > team->threads.at[thread].active_ns)
-		watch->found(watch->context, &(struct handover){from.time_ns, team->process,
-								team->process, from.thread, thread});
+		watch->found(watch->context,
+			     &(struct handover){from.time_ns, team->process, team->process,
+						from.thread, thread});
 }
 
 static void release(struct team *team, struct moment moment)
@@ -60,8 +61,7 @@ static void release(struct team *team, struct moment moment)
 	team->release = moment;
 }
 
-static void end_spans(const struct thread_watch *watch, struct team *team,
-		      int64_t until_ns)
+static void end_spans(const struct thread_watch *watch, struct team *team, int64_t until_ns)
 {
 	for (; team->ends.count && team->ends.at[0].key <= until_ns; heap_pop(&team->ends)) {
 		struct moment end = {team->ends.at[0].key, (uint32_t)team->ends.at[0].order};
@@ -70,7 +70,8 @@ static void end_spans(const struct thread_watch *watch, struct team *team,
 
 		if (kind == FRAME_WAIT)
 			hand_over(watch, team,
-				  team->release.thread != end.thread ? team->release : team->other_release,
+				  team->release.thread != end.thread ? team->release
+								     : team->other_release,
 				  end.thread);
 		else if (kind == FRAME_TASK)
 			release(team, end);
@@ -91,7 +92,8 @@ static void begin_span(const struct thread_watch *watch, struct team *team,
 		release(team, start);
 	} else if (kind == FRAME_TASK) {
 		if (idle && event->flags & EVENT_SUBMITTED)
-			hand_over(watch, team, (struct moment){event->submit_ns, event->submit_thread},
+			hand_over(watch, team,
+				  (struct moment){event->submit_ns, event->submit_thread},
 				  event->thread);
 	} else if (idle && start.time_ns < team->closing_ns) {
 		hand_over(watch, team, team->opening, event->thread);
@@ -117,13 +119,14 @@ void thread_watch_see(struct thread_watch *watch, const struct event *event, uin
 		int64_t born_ns = own->timeline->shift_ns + own->threads.at[event->thread].start_ns;
 
 		team->threads.at[event->thread].seen = true;
-		hand_over(watch, team, (struct moment){MIN(born_ns, event->time_ns), 0}, event->thread);
+		hand_over(watch, team, (struct moment){MIN(born_ns, event->time_ns), 0},
+			  event->thread);
 	}
 
 	const struct frame *frame = event->kind == EVENT_SPAN ? path_frame(own, event->path) : NULL;
 
-	if (frame &&
-	    (frame->kind == FRAME_WAIT || frame->kind == FRAME_TASK || frame->kind == FRAME_PARALLEL)) {
+	if (frame && (frame->kind == FRAME_WAIT || frame->kind == FRAME_TASK ||
+		      frame->kind == FRAME_PARALLEL)) {
 		end_spans(watch, team, event->time_ns);
 		begin_span(watch, team, event, frame->kind);
 	}
@@ -135,7 +138,7 @@ void thread_watch_finish(struct thread_watch *watch)
 		struct team *team = &watch->teams[i];
 
 		end_spans(watch, team, INT64_MAX);
-		vec_each (thread, &team->threads)
+		vec_each(thread, &team->threads)
 			vec_release(&thread->open);
 		vec_release(&team->threads);
 		vec_release(&team->ends);

@@ -6,26 +6,27 @@ enum { NOTABLE_SKEW_NS = 1000 * 1000 };
 
 bool run_has_timeline(const struct run *run)
 {
-	vec_each (process, &run->processes)
+	vec_each(process, &run->processes)
 		if ((*process)->timeline)
 			return true;
 	return false;
 }
 
-int timeline_missing(const char *name, struct error *err)
+int timeline_missing(const char *name, const char *tool, struct error *err)
 {
-	return error_set(err, "%s has no timeline; use 'hpcprof record' in place of 'hpcprof run'",
-			 name);
+	if (!strcmp(tool, "record"))
+		return error_set(err,
+				 "%s has no timeline of the chosen ranks: it was recorded with "
+				 "--ranks, or their .trace files are not beside the .prof files",
+				 name);
+	return error_set(err, "%s has no timeline; 'hpcprof record COMMAND' makes one", name);
 }
 
 int run_require_timeline(const struct run *run, struct error *err)
 {
 	if (run_has_timeline(run))
 		return 0;
-	if (!strcmp(run_info(run, "tool"), "record"))
-		return error_set(err, "%s: the chosen ranks have no timeline (NAME.trace beside "
-				      "NAME.prof); was it recorded with --ranks?", run->name);
-	return timeline_missing(run->name, err);
+	return timeline_missing(run->name, run_info(run, "tool"), err);
 }
 
 enum weakness { ABSENT, LIMITED, LATE, CUT, DROPPED, UNMATCHED, SKEWED, UNRELATED, WEAKNESSES };
@@ -71,24 +72,35 @@ static void describe(enum weakness weakness, double worst, struct strbuf *out)
 {
 	switch (weakness) {
 	case ABSENT:
-		return strbuf_add(out, "no timeline, so no events and no waits caused there");
+		return strbuf_add(
+			out,
+			"no timeline was recorded, so its events, and waits for it, are left out");
 	case LIMITED:
-		return strbuf_format(out, "the timeline was cut at its size limit, by %.3f s; "
-					  "see --limit and --keep-last of 'hpcprof record'", worst);
+		return strbuf_format(out,
+				     "the timeline was cut at its size limit, by %.3f s; "
+				     "see --limit and --keep-last of 'hpcprof record'",
+				     worst);
 	case LATE:
-		return strbuf_format(out, "the timeline was cut at its start (--keep-last), "
-					  "and is whole from %.3f s on", worst);
+		return strbuf_format(out,
+				     "the timeline was cut at its start (--keep-last), "
+				     "and is whole from %.3f s on",
+				     worst);
 	case CUT:
-		return strbuf_format(out, "the timeline is cut short at %.3f s: the job was killed "
-					  "or still runs, or the file is incomplete", worst);
+		return strbuf_format(out,
+				     "the timeline is cut short at %.3f s: the job was killed "
+				     "or still runs, or the file is incomplete",
+				     worst);
 	case DROPPED:
 		return strbuf_format(out, "%.0f events were dropped, as the collector fell behind",
 				     worst);
 	case UNMATCHED:
-		return strbuf_add(out, "some messages could not be matched, so waits may be missing");
+		return strbuf_add(out,
+				  "some messages could not be matched, so waits may be missing");
 	case SKEWED:
-		return strbuf_format(out, "the host's clock was off by up to %.3f s, "
-					  "which has been corrected", worst);
+		return strbuf_format(out,
+				     "the host's clock was off by up to %.3f s, "
+				     "which has been corrected",
+				     worst);
 	default:
 		return strbuf_add(out, "no message ties the host's clock to the others', "
 				       "so any skew is uncorrected");
@@ -105,7 +117,8 @@ void timelines_weaknesses(struct process *const *processes, size_t count,
 	for (size_t i = 0; i < count; i++) {
 		if (processes[i]->timeline) {
 			examine(processes[i], of);
-			clock_error_ns = MAX(clock_error_ns, processes[i]->timeline->clock_error_ns);
+			clock_error_ns =
+				MAX(clock_error_ns, processes[i]->timeline->clock_error_ns);
 		} else if (processes[i]->head.uses_mpi) {
 			suffer(&of[ABSENT], processes[i], 0);
 		}
@@ -116,8 +129,9 @@ void timelines_weaknesses(struct process *const *processes, size_t count,
 		if (!ranks->count)
 			continue;
 		text.length = 0;
-		strbuf_add(&text, ranks->count == 1 && ranks->at->first == ranks->at->last ? "rank "
-											   : "ranks ");
+		strbuf_add(&text, ranks->count == 1 && ranks->at->first == ranks->at->last
+					  ? "rank "
+					  : "ranks ");
 		ranges_print(ranks, 6, &text);
 		strbuf_add(&text, ": ");
 		describe(weakness, of[weakness].worst, &text);
@@ -126,8 +140,10 @@ void timelines_weaknesses(struct process *const *processes, size_t count,
 	}
 	if (clock_error_ns) {
 		text.length = 0;
-		strbuf_format(&text, "the hosts' clocks did not run steadily: times on different hosts "
-				     "may be off by %.6f s", (double)clock_error_ns / 1e9);
+		strbuf_format(&text,
+			      "the hosts' clocks did not run steadily: times on different hosts "
+			      "may be off by %.6f s",
+			      (double)clock_error_ns / 1e9);
 		note(context, strbuf_text(&text));
 	}
 	strbuf_release(&text);
@@ -136,7 +152,9 @@ void timelines_weaknesses(struct process *const *processes, size_t count,
 void timeline_weaknesses(const struct run *run, void (*note)(void *context, const char *sentence),
 			 void *context)
 {
+	struct process_set job = run_job(run);
+
 	/* A window has made them the run's warnings already. */
 	if (!run->selection.has_window)
-		timelines_weaknesses(run->processes.at, run->processes.count, note, context);
+		timelines_weaknesses(job.at, job.count, note, context);
 }

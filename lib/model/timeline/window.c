@@ -30,19 +30,21 @@ struct replay {
 	struct mpi_replay *mpi;
 };
 
-static inline uint32_t record_id(struct record_index *index, const struct event *event, size_t fresh)
+static inline uint32_t record_id(struct record_index *index, const struct event *event,
+				 size_t fresh)
 {
 	struct recent *recent = &index->of_path[event->path];
 
 	if (recent->thread != event->thread || !recent->id_plus_one)
 		*recent = (struct recent){event->thread,
-					  1 + idmap_intern(&index->ids, id_pair(event->thread, event->path),
+					  1 + idmap_intern(&index->ids,
+							   id_pair(event->thread, event->path),
 							   (uint32_t)fresh)};
 	return recent->id_plus_one - 1;
 }
 
-static inline uint32_t add_cost(struct replay *replay, enum source source, const struct event *event,
-				bool counts, int64_t self)
+static inline uint32_t add_cost(struct replay *replay, enum source source,
+				const struct event *event, bool counts, int64_t self)
 {
 	struct process *process = replay->process;
 
@@ -103,7 +105,8 @@ static inline void replay_span(struct replay *replay, const struct event *event)
 	struct open_span outer = stack->count && stack->at[stack->count - 1].end_ns >= end_ns
 					 ? stack->at[stack->count - 1]
 					 : (struct open_span){0, NONE, NONE};
-	struct open_span span = {end_ns, add_cost(replay, SOURCE_CALLS, event, counts, ns), outer.task};
+	struct open_span span = {end_ns, add_cost(replay, SOURCE_CALLS, event, counts, ns),
+				 outer.task};
 
 	if (outer.cost != NONE)
 		add_ns(&process->costs.at[outer.cost].self, -ns);
@@ -144,7 +147,8 @@ static int replay_events(struct replay *replay, struct event_source *source, str
 			if (event->time_ns >= replay->to_ns)
 				return 0;
 			/* A killed job's last profile may lack the newest ids. */
-			if (event->path >= process->paths.count || event->thread >= process->threads.count)
+			if (event->path >= process->paths.count ||
+			    event->thread >= process->threads.count)
 				continue;
 			if (event->kind == EVENT_SPAN)
 				replay_span(replay, event);
@@ -169,19 +173,20 @@ static void start_afresh(struct replay *replay)
 	add_ns(&process->head.start_unix_ns, replay->from_ns);
 	process->head.wall_ns = replay->to_ns - replay->from_ns;
 	process->head.cpu_ns = 0;
-	vec_each (thread, &process->threads) {
+	vec_each(thread, &process->threads) {
 		add_ns(&thread->wall_ns, thread->start_ns);
 		thread->start_ns = into_window(replay, thread->start_ns);
 		thread->wall_ns = into_window(replay, thread->wall_ns) - thread->start_ns;
 		thread->cpu_ns = thread->runnable_ns = 0;
 	}
-	vec_each (rank, &process->mpi_ranks) {
-		int64_t *times[] = {&rank->init_end_ns, &rank->finalize_start_ns, &rank->finalize_end_ns};
+	vec_each(rank, &process->mpi_ranks) {
+		int64_t *times[] = {&rank->init_end_ns, &rank->finalize_start_ns,
+				    &rank->finalize_end_ns};
 
 		for (size_t i = 0; i < COUNT_OF(times); i++)
 			*times[i] = *times[i] < 0 ? -1 : into_window(replay, *times[i]);
 	}
-	vec_each (figure, &process->figures)
+	vec_each(figure, &process->figures)
 		if (!strcmp(figure->name, "exit_status") || !strcmp(figure->name, "signal"))
 			process->figures.at[kept++] = *figure;
 	process->figures.count = kept;
@@ -204,7 +209,8 @@ static void prepare(struct replay *replay)
 
 	for (enum source source = 0; source < SOURCE_COUNT; source++) {
 		replay->metrics[source] = NONE;
-		replay->costs[source].of_path = xcalloc(process->paths.count, sizeof(struct recent));
+		replay->costs[source].of_path =
+			xcalloc(process->paths.count, sizeof(struct recent));
 	}
 	for (uint32_t id = (uint32_t)process->metrics.count; id--;)
 		replay->metrics[process->metrics.at[id].source] = id;

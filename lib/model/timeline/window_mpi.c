@@ -18,7 +18,7 @@ struct mpi_replay *mpi_replay_new(struct process *process, int64_t from_ns, int6
 		idmap_intern(&replay->comm_ids, process->mpi_comms.at[id].id, id);
 	process->mpi_calls.count = process->mpi_sizes.count = process->mpi_peers.count = 0;
 	/* Messages cross the window's edges, so the peers' counts need not balance. */
-	vec_each (rank, &process->mpi_ranks)
+	vec_each(rank, &process->mpi_ranks)
 		rank->unsure_messages = UINT32_MAX;
 	return replay;
 }
@@ -28,7 +28,7 @@ void mpi_replay_free(struct mpi_replay *replay)
 	struct process *process = replay->process;
 	size_t kept = 0;
 
-	vec_each (call, &process->mpi_calls)
+	vec_each(call, &process->mpi_calls)
 		if (call->calls || call->total_ns || call->received_messages)
 			process->mpi_calls.at[kept++] = *call;
 	process->mpi_calls.count = kept;
@@ -50,7 +50,8 @@ static uint32_t site_of(struct mpi_replay *replay, const struct event *event)
 static uint32_t call_record(struct mpi_replay *replay, const struct event *event, uint32_t site)
 {
 	struct process *process = replay->process;
-	uint32_t comm = event->action_count ? idmap_get(&replay->comm_ids, event->actions->comm) : NONE;
+	uint32_t comm =
+		event->action_count ? idmap_get(&replay->comm_ids, event->actions->comm) : NONE;
 	uint32_t id = idmap_intern(&replay->call_ids, id_pair(site, comm),
 				   (uint32_t)process->mpi_calls.count);
 
@@ -79,8 +80,8 @@ static void add_size(struct mpi_replay *replay, const struct event *event, uint3
 				   (uint32_t)process->mpi_sizes.count);
 
 	if (id == process->mpi_sizes.count)
-		*vec_add(&process->mpi_sizes) =
-			(struct mpi_size){event->thread, event->path, bits ? UINT64_C(1) << (bits - 1) : 0};
+		*vec_add(&process->mpi_sizes) = (struct mpi_size){
+			event->thread, event->path, bits ? UINT64_C(1) << (bits - 1) : 0};
 	process->mpi_sizes.at[id].count++;
 	process->mpi_sizes.at[id].bytes += bytes;
 }
@@ -105,7 +106,8 @@ static void end_receive(struct mpi_replay *replay, const struct event *event,
 			const struct action *action, uint32_t call_id)
 {
 	void **post = keymap_find(&replay->posts, (struct key){action->request});
-	struct mpi_call *call = &replay->process->mpi_calls.at[post ? (uintptr_t)*post - 1 : call_id];
+	struct mpi_call *call =
+		&replay->process->mpi_calls.at[post ? (uintptr_t)*post - 1 : call_id];
 	int64_t end_ns = event->time_ns + event->duration_ns;
 
 	if (post)
