@@ -3,6 +3,44 @@
 
 #include "runtime/core/runtime.h"
 #include "runtime/layout/calls.h"
+#include "runtime/trace/trace.h"
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+/*
+ * Where each call that a thread has made led to; its SHM_CALLS part. Neither the number of a node's
+ * children nor the order of the calls slows the search. Recursion may lead to a node elsewhere.
+ */
+struct call_edges {
+	uint32_t mask, count;
+	struct call_edge {
+		shm_offset from, to;
+	} at[];
+};
+
+ALWAYS_INLINE uint32_t calls_hash(shm_offset from, uint64_t key)
+{
+	return (uint32_t)(key * 0x9e3779b97f4a7c15 >> 32) + (from >> 3);
+}
+
+/* The node that this call from `from` led to before, or NULL. */
+ALWAYS_INLINE struct shm_call *calls_known(const struct rt_thread *thread, shm_offset from,
+					   uint64_t key, uint32_t tag)
+{
+	const struct call_edges *edges = thread->parts[SHM_CALLS];
+
+	if (unlikely(!edges))
+		return NULL;
+	for (uint32_t i = calls_hash(from, key);; i++) {
+		struct call_edge edge = edges->at[i & edges->mask];
+		struct shm_call *call = rt_at(thread, edge.to);
+
+		if (likely(edge.from == from && call->key == key && call->tag == tag))
+			return call;
+		if (!edge.from)
+			return NULL;
+	}
+}
 
 /* Finds or makes a child of the current node, with extra_bytes after it. NULL if memory is full. */
 SHARED struct shm_call *hpcprof_rt_find_call(struct rt_thread *thread, uint64_t key, uint32_t tag,
@@ -11,29 +49,81 @@ SHARED struct shm_call *hpcprof_rt_find_call(struct rt_thread *thread, uint64_t 
 static inline struct shm_call *calls_child(struct rt_thread *thread, uint64_t key, uint32_t tag,
 					   size_t extra_bytes)
 {
-	struct shm_call *parent = thread->current;
-	struct shm_call *child = rt_at(thread, parent->likely_child);
+	struct shm_call *child = calls_known(thread, rt_offset(thread, thread->current), key, tag);
 
-	if (unlikely(!parent->likely_child || child->key != key || child->tag != tag))
-		return hpcprof_rt_find_call(thread, key, tag, extra_bytes);
-	parent->likely_child = child->likely_next;
-	return child;
+	return likely(child) ? child : hpcprof_rt_find_call(thread, key, tag, extra_bytes);
 }
 
-/* Charges the current node up to `ticks` and makes `call` current. Returns the measured ticks
- * charged. */
-static inline uint64_t calls_switch(struct rt_thread *thread, struct shm_call *call, uint64_t ticks)
+/*
+ * The node for a call from `from` of any kind but MPI, with recursion folded; a new one gets
+ * `detail`. NULL if memory is full. The caller has claimed the thread's spans.
+ */
+struct shm_call *calls_step(struct rt_thread *thread, struct shm_call *from, uint64_t key,
+			    uint32_t tag, shm_offset detail);
+
+/*
+ * Finds or makes a node that is in no tree: the thread's own note on a key. The kind says whether
+ * the key is an address. NULL if memory is full. The caller has claimed the thread's spans.
+ */
+struct shm_call *calls_note(struct rt_thread *thread, uint64_t key, uint32_t tag);
+enum { CALL_NOTES = 8 }; /* no node has this offset; calls_known() finds notes from it */
+
+/* The node after `call` in preorder, among those at or below `top`, or NULL. */
+struct shm_call *calls_next(const struct rt_thread *thread, const struct shm_call *top,
+			    const struct shm_call *call);
+
+/* NULL if the collector laid out none. */
+struct shm_calls *calls_part(const struct rt_thread *thread);
+void calls_mismatch(const struct rt_thread *thread, enum mismatch mismatch);
+
+/* A reading of both clocks. */
+struct moment {
+	uint64_t ticks, measured;
+	bool paused;
+};
+
+ALWAYS_INLINE struct moment calls_moment(const struct rt_thread *thread, uint64_t ticks)
+{
+	uint64_t clock = atomic_load_explicit(&thread->shm->measured_clock, memory_order_relaxed);
+
+	return (struct moment){ticks, measured_ticks(clock, ticks), clock_is_paused(clock)};
+}
+
+ALWAYS_INLINE struct moment calls_now(const struct rt_thread *thread)
+{
+	return calls_moment(thread, clock_ticks());
+}
+
+ALWAYS_INLINE struct shm_call *calls_nearest_timed(const struct rt_thread *thread,
+						   struct shm_call *call)
+{
+	while (unlikely(call->untimed))
+		call = rt_at(thread, call->parent);
+	return call;
+}
+
+/*
+ * Charges the time up to `now` and makes `call` current: newly called if `entered`, and else
+ * returned to or resumed. Returns the measured ticks charged.
+ */
+ALWAYS_INLINE uint64_t calls_switch(struct rt_thread *thread, struct shm_call *call, bool entered,
+				    struct moment now)
 {
 	struct shm_thread *shared = thread->shared;
-	uint64_t clock = atomic_load_explicit(&thread->shm->measured_clock, memory_order_relaxed);
-	uint64_t now = measured_ticks(clock, ticks);
-	/* A pause that begins between the two reads, or a move to another core, can step back. */
-	uint64_t elapsed = now > shared->current_since ? now - shared->current_since : 0;
+	struct shm_call *charged = rt_at(thread, shared->current_call);
+	shm_offset next = rt_offset(thread, calls_nearest_timed(thread, call));
+	int64_t elapsed = now.measured - shared->current_since;
 
-	thread->current->self_ticks += elapsed;
-	shared->current_since += elapsed;
+	/* A pause that begins between the two reads, or a move to another core, can step back. */
+	if (likely(elapsed > 0)) {
+		shared->current_since = now.measured;
+		charged->self_ticks += elapsed;
+	} else {
+		elapsed = 0;
+	}
+	shared->current_call = next;
 	thread->current = call;
-	shared->current_call = rt_offset(thread, call);
+	trace_call(thread, next, entered, now.ticks);
 	return elapsed;
 }
 
@@ -43,14 +133,17 @@ static inline bool rt_paused(const struct rt_thread *thread)
 		atomic_load_explicit(&thread->shm->measured_clock, memory_order_relaxed));
 }
 
-static inline void calls_enter(struct rt_thread *thread, struct shm_call *child, uint64_t ticks)
+ALWAYS_INLINE void calls_enter(struct rt_thread *thread, struct shm_call *child, uint64_t ticks)
 {
-	calls_switch(thread, child, ticks);
-	child->count += !rt_paused(thread);
+	struct moment now = calls_moment(thread, ticks);
+
+	child->count += !now.paused;
+	calls_switch(thread, child, true, now);
 }
 
 /* Returns the ticks since the current node last became current. */
-static inline uint64_t calls_leave(struct rt_thread *thread, uint64_t ticks)
+ALWAYS_INLINE uint64_t calls_leave(struct rt_thread *thread, uint64_t ticks)
 {
-	return calls_switch(thread, rt_at(thread, thread->current->parent), ticks);
+	return calls_switch(thread, rt_at(thread, thread->current->parent), false,
+			    calls_moment(thread, ticks));
 }
