@@ -166,8 +166,8 @@ static int take(const struct cli_option *option, const char *attached, char ***w
 	return store(option, attached ? attached : *(*words)++, err);
 }
 
-static const struct cli_option *find_option(const struct cli_option *options, char letter,
-					    const char *name, size_t length)
+const struct cli_option *cli_find_option(const struct cli_option *options, char letter,
+					 const char *name, size_t length)
 {
 	const struct cli_option *option;
 
@@ -198,7 +198,7 @@ static int parse_long(const struct cli_option *options, const char *word, char *
 		      struct error *err)
 {
 	size_t length = strcspn(word + 2, "=");
-	const struct cli_option *option = find_option(options, 0, word + 2, length);
+	const struct cli_option *option = cli_find_option(options, 0, word + 2, length);
 
 	if (!option)
 		return unknown_option(options, word, err);
@@ -209,10 +209,10 @@ static int parse_letters(const struct cli_option *options, const char *word, cha
 			 struct error *err)
 {
 	/* -rate is a slip for --rate, and not -r with the value "ate". */
-	if (word[2] && find_option(options, 0, word + 1, strcspn(word + 1, "=")))
+	if (word[2] && cli_find_option(options, 0, word + 1, strcspn(word + 1, "=")))
 		return unknown_option(options, word, err);
 	for (const char *letter = word + 1; *letter; letter++) {
-		const struct cli_option *option = find_option(options, *letter, NULL, 0);
+		const struct cli_option *option = cli_find_option(options, *letter, NULL, 0);
 
 		if (!option)
 			return unknown_option(options, word, err);
@@ -226,7 +226,7 @@ static int parse_letters(const struct cli_option *options, const char *word, cha
 int cli_parse(const struct cli_option *options, enum cli_mode mode, char **words,
 	      struct cli_args *args, struct error *err)
 {
-	const struct cli_option *versus = find_option(options, 0, "vs", 2);
+	const struct cli_option *versus = cli_find_option(options, 0, "vs", 2);
 	bool options_ended = false;
 	size_t total = 0;
 

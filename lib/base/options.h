@@ -69,6 +69,10 @@ int cli_parse(const struct cli_option *options, enum cli_mode mode, char **words
 /* The index-th option with groups expanded, or NULL. */
 const struct cli_option *cli_option_at(const struct cli_option *options, size_t index);
 
+/* By the first `length` bytes of name, or by letter if name is NULL. NULL if there is none. */
+const struct cli_option *cli_find_option(const struct cli_option *options, char letter,
+					 const char *name, size_t length);
+
 /* Finds the nearest spelling to a mistyped word: offer each candidate, then read best. */
 struct suggestion {
 	const char *typed;

@@ -165,6 +165,7 @@ static int select_sources(struct loader *loader, const struct selection *selecti
 			return error_set(err, "the inputs are of different jobs (%s and %s)",
 					 first->job, head->job);
 		launched |= head->rank >= 0;
+		run->selection.keep_paths |= selection->keep_paths_of_repeats && head->repeat;
 	}
 	vec_each(source, &loader->sources) {
 		const struct process_head *head = &source->process->head;

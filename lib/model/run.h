@@ -19,6 +19,7 @@ struct selection {
 	int64_t from_ns, to_ns;
 	bool keep_paths; /* keep each process's costs and node_of_path */
 	bool needs_timeline; /* keep the other ranks' timelines too, in run.job */
+	bool keep_paths_of_repeats; /* the same, but only if the run has several repeats */
 	bool totals_suffice; /* the view reads only totals, so a merged file's head will do */
 };
 
@@ -65,7 +66,8 @@ struct run {
 	bool is_part; /* see run_part() */
 	const struct run *whole; /* that it is a part of */
 	struct range part_thread;
-	/* With a window or needs_timeline: all processes, and those that only the timeline needs. */
+	/* With a window or needs_timeline: all processes, and those that only the timeline needs.
+	 */
 	VEC(struct process *) job, bystanders;
 	struct linker *linker;
 	struct tally *tally;

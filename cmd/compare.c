@@ -1,0 +1,134 @@
+#include "compare.h"
+
+#include <unistd.h>
+
+#include "analysis/diff/comparison.h"
+#include "analysis/diff/setup.h"
+#include "base/output.h"
+#include "command.h"
+#include "format/input.h"
+#include "render/diff_page.h"
+#include "selection.h"
+
+int compare_load(struct side *side, char *const *inputs, size_t count,
+		 const struct compare_request *request, struct error *err)
+{
+	struct selection selection = request->selection;
+
+	selection.keep_paths = request->view && request->view->needs_paths;
+	selection.keep_paths_of_repeats = true;
+	struct run *run = input_load(inputs, count, &selection, err);
+
+	if (!run)
+		return -1;
+	side_add(side, run);
+	return 0;
+}
+
+static void note_weaknesses(const struct side *side, const char *letter, struct table *table)
+{
+	vec_each(run, &side->runs) {
+		struct table own = {0};
+
+		view_note_weaknesses(*run, &own);
+		vec_each(note, &own.notes)
+			table_note(table, "%s: %s", letter, *note);
+		table_release(&own);
+	}
+}
+
+static int render(struct table *table, const struct side *a, const struct side *b,
+		  const struct compare_request *request, struct strbuf *out, struct error *err)
+{
+	const struct render_options *rendering = &request->rendering;
+
+	if (strcmp(rendering->format, "html") != 0)
+		return render_table(table, rendering, out, err);
+	if (rendering->sort && table_sort_by_name(table, rendering->sort, err) < 0)
+		return -1;
+	table_keep_top(table, (size_t)MAX(rendering->top, 0));
+	return diff_page_write(out, table, a->runs.at[0], b->runs.at[0], request->viewing.source,
+			       err);
+}
+
+int compare_print(struct table *table, const struct side *a, const struct side *b,
+		  const struct compare_request *request, struct error *err)
+{
+	const char *format = request->rendering.format;
+	bool shows_headings = !strcmp(request->output, "-") && !request->rendering.no_header &&
+			      (!strcmp(format, "text") || !strcmp(format, "markdown"));
+	struct output output = {0};
+
+	if (request->output[0] && output_open(&output, request->output, err) < 0)
+		return -1;
+	int status = render(table, a, b, request, &output.text, err);
+
+	if (status == 0 && !request->output[0]) {
+		write_all(STDERR_FILENO, output.text.data, output.text.length);
+		strbuf_release(&output.text);
+		return 0;
+	}
+	for (size_t i = 0; status == 0 && !shows_headings && i < table->headings.count; i++)
+		say("%s", table->headings.at[i]);
+	if (status == 0 && (status = output_commit(&output, err)) == 0)
+		print_notes(table, format);
+	output_abandon(&output);
+	return status;
+}
+
+/* A baseline has no functions, so against one only the summary can be compared. */
+static const struct view *default_view(const struct side *a, const struct side *b)
+{
+	const struct view *view = view_default(a->runs.at[0]);
+
+	return view == view_default(b->runs.at[0]) ? view : view_find("summary");
+}
+
+int compare_sides(const struct side *a, const struct side *b, const struct compare_request *request,
+		  struct error *err)
+{
+	struct comparison comparison = {{a, b}, {1, 1}};
+	struct table table = {0};
+	int status =
+		comparison_build(&comparison, request->view ? request->view : default_view(a, b),
+				 &request->viewing, err);
+
+	if (status == 0) {
+		comparison_table(&comparison, &table);
+		table.if_empty = request->viewing.filter ? "No row matches."
+							 : "Neither run has rows in this view.";
+		sides_describe(a, b, &table);
+		note_weaknesses(a, "A", &table);
+		note_weaknesses(b, "B", &table);
+		if (request->fail_above_pct >= 0)
+			status = comparison_gate(&comparison, request->viewing.filter,
+						 request->fail_above_pct, &table, err);
+	}
+	if (status >= 0 && compare_print(&table, a, b, request, err) < 0)
+		status = -1;
+	table_release(&table);
+	comparison_release(&comparison);
+	return status;
+}
+
+int compare_runs(const char *a, const char *b, double fail_above_pct)
+{
+	struct compare_request request = {
+		.view = view_find("summary"),
+		.rendering = {.format = "text", .terminal = terminal_of(STDERR_FILENO)},
+		.output = "",
+		.fail_above_pct = fail_above_pct,
+	};
+	struct side sides[2] = {0};
+	struct error err;
+	int status = -1;
+
+	if (compare_load(&sides[0], (char *[]){(char *)a}, 1, &request, &err) == 0 &&
+	    compare_load(&sides[1], (char *[]){(char *)b}, 1, &request, &err) == 0)
+		status = compare_sides(&sides[0], &sides[1], &request, &err);
+	side_release(&sides[0]);
+	side_release(&sides[1]);
+	if (status < 0)
+		say("%s", err.message);
+	return status < 0 ? EXIT_READER_FAILED : status;
+}

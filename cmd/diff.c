@@ -1,0 +1,172 @@
+/* hpcprof diff: what changed between runs, and whether it is more than noise. */
+#include <signal.h>
+
+#include "analysis/diff/comparison.h"
+#include "command.h"
+#include "compare.h"
+#include "format/input.h"
+#include "format/runs.h"
+#include "selection.h"
+
+static const char *view_name, *format = "text", *scaling, *output = "-";
+static double fail_above_pct = -1;
+static bool versus;
+
+static const char *format_choice(size_t index)
+{
+	return render_format_choice(index)       ? render_format_choice(index)
+	       : render_format_choice(index - 1) ? "html"
+						 : NULL;
+}
+
+static const char *scaling_choice(size_t index)
+{
+	return (const char *[]){"strong", "weak", NULL}[index];
+}
+
+static const struct cli_option options[] = {
+	CLI_FLAG(0, "vs", &versus,
+		 "the inputs before it are repeats of A, and those after it of B"),
+	CLI_NUMBER(0, "fail-above", &fail_above_pct, "PERCENT", 0, 100000,
+		   "exit 1 if B is slower by more than this, and 3 if the data cannot tell"),
+	CLI_CHOICE(0, "scaling", &scaling, "KIND", scaling_choice,
+		   "compare runs of different sizes with ideal scaling"),
+	CLI_CHOICE('v', "view", &view_name, "VIEW", view_choice, "what to compare (default: flat)"),
+	CLI_CHOICE('f', "format", &format, "FORMAT", format_choice,
+		   "how to print it (default: text)"),
+	CLI_FILE('o', "output", &output, "FILE", "write it here, and not to standard output"),
+	CLI_GROUP(filter_options),
+	CLI_GROUP(selection_options),
+	CLI_GROUP(table_options),
+	CLI_END,
+};
+
+static int load_each(struct side *side, char *const *inputs, size_t count,
+		     const struct compare_request *request, struct error *err)
+{
+	struct error together;
+
+	/* Files of one job, such as world_profile_*, are one run; each of several jobs is a trial.
+	 */
+	if (count > 1 && !run_folder_is(inputs[0]) &&
+	    compare_load(side, inputs, count, request, &together) == 0)
+		return 0;
+	for (size_t i = 0; i < count; i++)
+		if (compare_load(side, inputs + i, 1, request, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int load_last_two(struct side *sides, const char *collection,
+			 const struct compare_request *request, struct error *err)
+{
+	struct run_list runs = {0};
+	int status = runs_list(collection, &runs, err);
+
+	if (status < 0 || runs.count < 2)
+		status = error_set(
+			err, "diff needs two inputs, or a collection with two runs; %s has %zu",
+			collection, runs.count);
+	for (size_t i = 0; status == 0 && i < 2; i++)
+		status = compare_load(&sides[i], &runs.at[runs.count - 2 + i].folder, 1, request,
+				      err);
+	runs_release(&runs);
+	return status;
+}
+
+static int load_sides(struct side *sides, const struct cli_args *args,
+		      const struct compare_request *request, struct error *err)
+{
+	size_t a_count = versus ? args->count_before_vs : 1;
+
+	if (!versus && args->count < 2)
+		return load_last_two(sides, args->count ? args->operand[0] : DEFAULT_COLLECTION,
+				     request, err);
+	if (!versus && args->count > 2)
+		return error_set(err, "diff takes two inputs; put --vs between A's and B's");
+	if (!a_count || a_count == args->count)
+		return error_set(err, "--vs needs inputs on both sides");
+	if (load_each(&sides[0], args->operand, a_count, request, err) < 0)
+		return -1;
+	return load_each(&sides[1], args->operand + a_count, args->count - a_count, request, err);
+}
+
+static int compare_scaling(struct side *sides, const struct cli_args *args,
+			   struct compare_request *request, struct error *err)
+{
+	enum { ROWS_PER_RUN = 6 };
+	bool for_people = !strcmp(format, "text") || !strcmp(format, "markdown");
+	long top = request->rendering.top;
+	struct table table;
+
+	if (args->count < 2)
+		return error_set(err, "--scaling needs two runs or more");
+	if (versus || view_name || fail_above_pct >= 0)
+		return error_set(err, "--scaling goes with none of --vs, --view and --fail-above");
+	for (size_t i = 0; i < args->count; i++)
+		if (compare_load(&sides[i], args->operand + i, 1, request, err) < 0)
+			return -1;
+	request->rendering.top = 0;
+	int status = scaling_table(sides, args->count, !strcmp(scaling, "weak"), &request->viewing,
+				   top >= 0     ? (size_t)top
+				   : for_people ? ROWS_PER_RUN
+						: 0,
+				   &table, err);
+
+	if (status == 0)
+		status = compare_print(&table, &sides[0], &sides[args->count - 1], request, err);
+	table_release(&table);
+	return status;
+}
+
+static int diff(const struct cli_args *args)
+{
+	struct compare_request request = {
+		view_name ? view_find(view_name) : NULL, .rendering = render_from_options(format),
+		.output = *output ? output : "-", .fail_above_pct = fail_above_pct};
+	size_t count = MAX(args->count, 2);
+	struct side *sides = xcalloc(count, sizeof(*sides));
+	struct error err;
+
+	signal(SIGPIPE, SIG_DFL);
+	if (strcmp(request.output, "-") != 0)
+		request.rendering.terminal = terminal_of(-1);
+	int status = selection_from_options(&request.selection, &request.viewing, &err);
+
+	if (status == 0 && scaling)
+		status = compare_scaling(sides, args, &request, &err);
+	else if (status == 0 && (status = load_sides(sides, args, &request, &err)) == 0)
+		status = compare_sides(&sides[0], &sides[1], &request, &err);
+	while (count)
+		side_release(&sides[--count]);
+	free(sides);
+	return status < 0 ? cli_fail(&err) : status;
+}
+
+REGISTER(command, diff) = {
+	.name = "diff",
+	.operands = "[A B | A... --vs B... | RUN...]",
+	.summary = "compare runs, and say what is more than noise",
+	.description =
+		"Compares two inputs in one view; with none, the last two runs. It first says what "
+		"differs in their set-up. Each row gets a verdict, from repeats where there are "
+		"some "
+		"and from sampling error where not.\n\n"
+		"--fail-above gates on wall time, or on the rows that --filter picks. The exit "
+		"status "
+		"is 0 within the gate, 1 over it, and 3 when the data cannot tell. A run that "
+		"failed, "
+		"was killed or is cut short is an error, status 2.",
+	.options = options,
+	.examples =
+		(const struct example[]){
+			{"hpcprof diff", "The last two runs, by function."},
+			{"hpcprof diff before after --view sites",
+			 "Two labelled runs, by MPI call site."},
+			{"hpcprof diff main patch --fail-above 5% --format markdown",
+			 "A gate, with a table for the pull request."},
+			{"hpcprof diff --scaling strong n8 n16 n32",
+			 "What stops the program from scaling."},
+			{0}},
+	.run = diff,
+};

@@ -1,0 +1,41 @@
+/* comparison.h: one view of two sides, row by row. */
+#pragma once
+
+#include "analysis/diff/match.h"
+#include "analysis/diff/side.h"
+#include "analysis/view.h"
+
+struct comparison {
+	const struct side *sides[2];
+	double scales[2]; /* what each side's values are multiplied by */
+	VEC(struct table) tables; /* one per trial, A's first */
+	struct matching matching;
+	bool paired;
+	/* If the values were sampled: what one sample weighs, and what all of a trial's do. */
+	double periods[2], totals[2];
+};
+
+/* Set the sides and scales first. Release the comparison in any case. */
+int comparison_build(struct comparison *comparison, const struct view *view,
+		     const struct view_options *options, struct error *err);
+void comparison_release(struct comparison *comparison);
+
+/* The change in one value per trial, such as a matched row's. */
+struct estimate comparison_estimate(const struct comparison *comparison, const double *values,
+				    bool is_time);
+struct estimate comparison_row(const struct comparison *comparison, size_t row);
+
+/* Initialises the table of `diff` and fills it, the largest changes first. It borrows. */
+void comparison_table(const struct comparison *comparison, struct table *table);
+
+enum gate_result { GATE_PASSED = 0, GATE_FAILED = 1, GATE_UNCLEAR = 3 };
+
+/* Judges wall time, or the rows that the filter picked. Adds a heading that says so. -1 on an
+ * error. */
+int comparison_gate(const struct comparison *comparison, struct pattern *filter, double percent,
+		    struct table *table, struct error *err);
+
+/* Compares each side with the smallest, against ideal scaling. Release the table in any case. */
+int scaling_table(const struct side *sides, size_t count, bool weak,
+		  const struct view_options *options, size_t top, struct table *table,
+		  struct error *err);

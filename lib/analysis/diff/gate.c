@@ -1,0 +1,136 @@
+/* --fail-above. */
+#include <math.h>
+
+#include "analysis/diff/comparison.h"
+
+/* Of failing a change that is just at the gate, or passing it; and of failing no change at all. */
+static const double border_chance = 0.05, false_failure_chance = 0.005;
+
+static enum gate_result judge(const struct estimate *estimate, double percent, double share)
+{
+	double gate = estimate->base * percent / 100;
+
+	if (estimate_chance_above(estimate, gate) < border_chance * share &&
+	    estimate_chance_above(estimate, 0) < false_failure_chance * share)
+		return GATE_FAILED;
+	if (estimate_chance_below(estimate, gate) < border_chance ||
+	    (estimate->change == 0 && estimate->error == 0))
+		return GATE_PASSED;
+	return GATE_UNCLEAR;
+}
+
+/* How many repeats a side would settle it, if the change and the noise stayed as they are. */
+static void advise_repeats(const struct estimate *estimate, double percent, struct strbuf *text)
+{
+	enum { FEWEST = 5, MOST = 1000 };
+	double gate = estimate->base * percent / 100;
+	/* One run says little of the change, so plan for there being none. */
+	double distance = estimate->trials == 1 && estimate->change < 2 * gate
+				  ? gate
+				  : fabs(estimate->change - gate);
+	double needed = (double)estimate->trials * pow(2.5 * estimate->error / distance, 2);
+
+	if (needed <= MOST)
+		strbuf_format(text, "; about %.0f repeats of each would (-r)",
+			      ceil(MAX(needed, MAX(1.5 * (double)estimate->trials, FEWEST))));
+	else
+		strbuf_format(text, "; so near the gate, even %d repeats would not", MOST);
+}
+
+static int conclude(enum gate_result result, const char *what, const struct estimate *estimate,
+		    double percent, struct table *table)
+{
+	struct strbuf text = {0};
+
+	strbuf_format(&text, "gate of %g%% on %s: ", percent, what);
+	strbuf_add(&text, result == GATE_PASSED   ? "passed"
+			  : result == GATE_FAILED ? "FAILED"
+						  : "cannot tell");
+	if (estimate->base > 0)
+		strbuf_format(&text, " at %+.1f%% +- %.1f%%",
+			      100 * estimate->change / estimate->base,
+			      100 * estimate_margin(estimate) / estimate->base);
+	if (result == GATE_UNCLEAR)
+		advise_repeats(estimate, percent, &text);
+	table_heading(table, "%s", strbuf_text(&text));
+	strbuf_release(&text);
+	return result;
+}
+
+/* A filtered tree also holds the rows above and below a match, which must not count again. */
+static bool *picked_rows(const struct comparison *comparison, struct pattern *filter, size_t *count)
+{
+	const struct matching *matching = &comparison->matching;
+	bool is_tree = table_flagged_column(comparison->tables.at, COLUMN_DEPTH) >= 0;
+	bool *picked = xcalloc(matching->rows.count, sizeof(*picked));
+	bool *covered = xcalloc(matching->rows.count, sizeof(*covered));
+
+	for (size_t id = 0; id < matching->rows.count; id++) {
+		const struct matched_row *row = &matching->rows.at[id];
+
+		covered[id] = row->parent != NONE && covered[row->parent];
+		picked[id] = !covered[id] && (!is_tree || pattern_matches(filter, row->name));
+		covered[id] |= picked[id];
+		*count += picked[id];
+	}
+	free(covered);
+	return picked;
+}
+
+/* Their sum decides, but one row that is surely over the gate fails it. */
+static int gate_rows(const struct comparison *comparison, struct pattern *filter, double percent,
+		     struct table *table, struct error *err)
+{
+	const struct matching *matching = &comparison->matching;
+	size_t trials = comparison->tables.count, count = 0;
+	bool *picked = picked_rows(comparison, filter, &count), is_time = true;
+	double *sums = xcalloc(trials, sizeof(*sums));
+	int main_column = table_flagged_column(comparison->tables.at, COLUMN_MAIN), result = -1;
+	bool in_side[2] = {false, false};
+
+	for (size_t id = 0; id < matching->rows.count && result < 0; id++) {
+		const struct matched_row *row = &matching->rows.at[id];
+		struct estimate estimate = comparison_row(comparison, id);
+
+		if (!picked[id])
+			continue;
+		for (size_t i = 0; i < trials; i++)
+			sums[i] += matching->values[id * trials + i];
+		is_time &= row->cells[main_column].type == CELL_NS;
+		in_side[0] |= row->in_side[0];
+		in_side[1] |= row->in_side[1];
+		if (count > 1 && row->in_side[0] &&
+		    judge(&estimate, percent, 1 / (double)count) == GATE_FAILED)
+			result = conclude(GATE_FAILED, row->name, &estimate, percent, table);
+	}
+	if (result < 0 && !(in_side[0] && in_side[1])) {
+		error_set(err, "--filter matches no row%s, so there is nothing to gate",
+			  in_side[0]   ? " of B"
+			  : in_side[1] ? " of A"
+				       : "");
+	} else if (result < 0) {
+		struct estimate sum = comparison_estimate(comparison, sums, is_time);
+
+		result = conclude(judge(&sum, percent, 1), "the rows that --filter picks", &sum,
+				  percent, table);
+	}
+	free(picked);
+	free(sums);
+	return result;
+}
+
+int comparison_gate(const struct comparison *comparison, struct pattern *filter, double percent,
+		    struct table *table, struct error *err)
+{
+	for (size_t side = 0; side < 2; side++)
+		if (side_require_whole(comparison->sides[side], err) < 0)
+			return error_prefix(err, "cannot gate");
+	if (filter)
+		return gate_rows(comparison, filter, percent, table, err);
+	struct estimate wall = sides_wall_change(comparison->sides[0], comparison->sides[1], 1);
+
+	if (!(wall.a > 0 && wall.b > 0))
+		return error_set(err, "cannot gate: the inputs have no wall time; --filter picks "
+				      "rows to gate on");
+	return conclude(judge(&wall, percent, 1), "wall time", &wall, percent, table);
+}

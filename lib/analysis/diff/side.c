@@ -1,0 +1,115 @@
+#include "analysis/diff/side.h"
+
+/* Starting and ending a process varies by about this much. */
+static const double start_jitter_s = 0.0002, lone_start_jitter_s = 0.005;
+
+static int by_repeat(const void *left, const void *right)
+{
+	const struct process_head *a = &(*(struct process *const *)left)->head;
+	const struct process_head *b = &(*(struct process *const *)right)->head;
+
+	return a->repeat != b->repeat ? COMPARE(a->repeat, b->repeat) : process_compare(a, b);
+}
+
+void side_add(struct side *side, struct run *run)
+{
+	VEC(struct process *) all = {0};
+
+	*vec_add(&side->runs) = run;
+	if (run->repeats == 1) {
+		*vec_add(&side->trials) = run;
+		return;
+	}
+	vec_each(process, &run->processes)
+		*vec_add(&all) = *process;
+	vec_sort(&all, by_repeat);
+	for (size_t first = 0, end = 0; first < all.count; first = end) {
+		while (end < all.count && all.at[end]->head.repeat == all.at[first]->head.repeat)
+			end++;
+		*vec_add(&side->trials) = run_part(run, all.at + first, end - first, NONE);
+	}
+	vec_release(&all);
+}
+
+void side_release(struct side *side)
+{
+	vec_each(trial, &side->trials)
+		if ((*trial)->is_part)
+			run_free(*trial);
+	vec_each(run, &side->runs)
+		run_free(*run);
+	vec_release(&side->trials);
+	vec_release(&side->runs);
+}
+
+static int64_t start_of(const struct side *side, size_t trial)
+{
+	return side->trials.at[trial]->processes.at[0]->head.start_unix_ns;
+}
+
+bool sides_are_paired(const struct side *a, const struct side *b)
+{
+	enum { FEWEST_PAIRS = 4 };
+
+	if (a->trials.count != b->trials.count || a->trials.count < FEWEST_PAIRS)
+		return false;
+	for (size_t i = 1; i < a->trials.count; i++)
+		if (MAX(start_of(a, i - 1), start_of(b, i - 1)) >=
+		    MIN(start_of(a, i), start_of(b, i)))
+			return false;
+	return true;
+}
+
+/* The caller frees the values. */
+static struct series wall_series(const struct side *side, double scale)
+{
+	double *values = xcalloc(side->trials.count, sizeof(*values));
+	double jitter = side->trials.count > 1 ? start_jitter_s : lone_start_jitter_s;
+
+	for (size_t i = 0; i < side->trials.count; i++)
+		values[i] = scale * (double)run_wall_ns(side->trials.at[i]) / 1e9;
+	return (struct series){values, side->trials.count, jitter * jitter};
+}
+
+struct estimate sides_wall_change(const struct side *a, const struct side *b, double scale)
+{
+	struct series first = wall_series(a, scale), second = wall_series(b, 1);
+	struct estimate estimate = estimate_change(first, second, sides_are_paired(a, b));
+
+	free((void *)first.values);
+	free((void *)second.values);
+	return estimate;
+}
+
+static const char *flaw_of(const struct rank *rank)
+{
+	static const char *const flaws[] = {[STATE_RUNNING] =
+						    "had not ended when it was last written",
+					    [STATE_FAILED] = "failed",
+					    [STATE_ABORTED] = "aborted",
+					    [STATE_KILLED] = "was killed"};
+
+	for (size_t i = 0; i < rank->process_count; i++)
+		if (rank->processes[i]->cut)
+			return "has a file that is cut short";
+	return flaws[rank_state(rank)];
+}
+
+int side_require_whole(const struct side *side, struct error *err)
+{
+	vec_each(slot, &side->trials) {
+		const struct run *trial = *slot;
+
+		vec_each(rank, &trial->ranks) {
+			if (flaw_of(rank))
+				return error_set(err, "%s: rank %lld %s", trial->name,
+						 (long long)rank->number, flaw_of(rank));
+			if (!trial->selection.ranks.count &&
+			    rank->lead->head.ranks > (int64_t)trial->rank_count)
+				return error_set(err, "%s: it has only %zu of its %lld ranks",
+						 trial->name, trial->rank_count,
+						 (long long)rank->lead->head.ranks);
+		}
+	}
+	return 0;
+}

@@ -1,0 +1,22 @@
+/* side.h: one side of a comparison: some runs, each repeat of which is a trial. */
+#pragma once
+
+#include "analysis/diff/estimate.h"
+#include "model/run.h"
+
+struct side {
+	VEC(struct run *) runs;
+	VEC(struct run *) trials; /* a run itself, or parts of it */
+};
+
+/* Takes the run, which needs keep_paths if it has repeats. */
+void side_add(struct side *side, struct run *run);
+void side_release(struct side *side);
+
+/* Whether the trials took turns, as those of `stat --vs` do. */
+bool sides_are_paired(const struct side *a, const struct side *b);
+/* The change in wall time, in seconds, with A's times multiplied by `scale`. */
+struct estimate sides_wall_change(const struct side *a, const struct side *b, double scale);
+
+/* Fails, naming the run, if one failed, was killed, still runs, is cut or lacks ranks. */
+int side_require_whole(const struct side *side, struct error *err);
