@@ -11,5 +11,11 @@ $(BUILD)/test/%: $(BUILD)/obj/test/unit/%.o $$(LIBRARY_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
-test: all unit-tests
+test: all unit-tests browser-tools
 	HPCPROF_BUILD=$(abspath $(BUILD)) test/run $(TESTS)
+
+.PHONY: lint sanitize
+lint: lint-page
+	$(MAKE) -s -j$$(nproc) BUILD=$(BUILD)/gcc CC=gcc WERROR=1 all unit-tests
+	$(MAKE) -s -j$$(nproc) BUILD=$(BUILD)/clang CC=clang WERROR=1 all unit-tests
+	.ci/lint $(PROJECT_FLAGS)
