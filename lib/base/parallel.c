@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -85,4 +86,17 @@ size_t parallel_cores(void)
 	if (sched_getaffinity(0, sizeof(cpus), &cpus) < 0)
 		return MOST_THREADS; /* more cores than a cpu_set_t holds */
 	return (size_t)MIN(CPU_COUNT(&cpus), MOST_THREADS);
+}
+
+bool parallel_start_thread(pthread_t *thread, void *(*body)(void *), void *context)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+
+	int failure = pthread_create(thread, NULL, body, context);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return !failure;
 }

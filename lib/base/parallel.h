@@ -1,6 +1,8 @@
 /* parallel.h: spreads work over the cores that this process may use. */
 #pragma once
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/error.h"
@@ -21,3 +23,6 @@ struct parallel_job {
 int parallel_run(const struct parallel_job *job, struct error *err);
 
 size_t parallel_cores(void);
+
+/* Starts a thread that takes no signal. False if it cannot be started. */
+bool parallel_start_thread(pthread_t *thread, void *(*body)(void *), void *context);

@@ -1,6 +1,7 @@
 /* blocked.c: samples the threads that are not running, from outside, for --clock wall. */
 #include "collect/proc.h"
 #include "collect/remote.h"
+#include "collect/timeline.h"
 
 enum {
 	SHORTEST_PERIOD_NS = 1000000,
@@ -65,6 +66,7 @@ static void add_sample(struct served *served, uint32_t id, uint32_t path, int64_
 			path};
 	served->blocked.at[index].count++;
 	served->blocked.at[index].self += weight_ns;
+	timeline_blocked(&served->target, id, path, weight_ns);
 }
 
 int64_t blocked_poll(struct served *served)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "collect/served.h"
+#include "collect/timeline.h"
 #include "runtime/layout/link.h"
 
 struct rank_pause {
@@ -341,6 +342,7 @@ void collector_finish(struct collector *collector)
 			served_free(served);
 		}
 	}
+	timeline_await_compression();
 	vec_release(&collector->targets);
 	vec_release(&collector->polled);
 	vec_release(&collector->rank_pauses);

@@ -33,8 +33,8 @@ ALWAYS_INLINE struct shm_task_call *task_call(const struct shm_call *node)
 ALWAYS_INLINE void task_start(struct rt_thread *thread, struct shm_call *node,
 			      struct submission submission, struct moment now)
 {
-	spans_open(thread, node, true, now);
 	trace_task_started(thread, submission.trace_token);
+	spans_open(thread, node, true, now);
 	if (submission.ticks && !now.paused) {
 		task_call(node)->submitted++;
 		if (now.ticks > submission.ticks)

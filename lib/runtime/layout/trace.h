@@ -16,7 +16,7 @@ enum trace_kind {
 	TRACE_MESSAGE, /* + struct trace_message */
 	TRACE_SAMPLE, /* + the sample's node, its weight */
 	TRACE_SUBMIT,
-	TRACE_TASK, /* + the token that its submission got */
+	TRACE_TASK, /* + the token of the task that is entered next */
 	TRACE_CLOCK, /* + ticks, the measured clock, the number of records dropped just before */
 	TRACE_KIND_MASK = 7,
 };
@@ -63,7 +63,8 @@ struct trace_ring {
 	_Alignas(64) _Atomic uint32_t written; /* words so far, modulo 2^32 */
 	uint32_t size_words; /* a power of two */
 	_Atomic shm_offset next;
-	_Alignas(64) _Atomic uint32_t read;
+	_Alignas(64) _Atomic uint32_t read; /* a futex */
+	_Atomic uint32_t is_awaited;
 	_Alignas(64) uint64_t words[];
 };
 
@@ -74,7 +75,6 @@ struct trace_stream {
 	_Atomic shm_offset first_ring;
 	uint64_t ticks, clock; /* as of the last record */
 	_Atomic uint64_t dropped; /* since the last record */
-	uint32_t stuck_at; /* one more than `read` when the collector was last given up on */
 };
 
 /* A thread's part. */
@@ -87,6 +87,7 @@ struct trace_thread {
 struct trace_control {
 	_Atomic uint32_t doorbell; /* a futex: raised to have the collector read the rings */
 	_Atomic uint32_t stopped; /* the collector wants no more events */
+	_Atomic uint32_t is_stuck; /* it was waited for in vain; it clears this when it returns */
 	_Atomic uint32_t threads;
 	_Atomic uint64_t ring_bytes;
 	_Atomic uint64_t waited_ticks; /* by all threads, for room in their rings */

@@ -1,11 +1,9 @@
 /* trace.c: the slow paths of writing events: new rings, full rings and jumps of the clock. */
 #include "runtime/trace/trace.h"
 
-#include <errno.h>
 #include <linux/futex.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
+
+#include "runtime/core/sys.h"
 
 enum {
 	FIRST_RING_WORDS = 512,
@@ -14,7 +12,7 @@ enum {
 	/* Past this, the rings of a process stay as small as they are. */
 	RING_BUDGET_BYTES = 256 << 20,
 	WAIT_STEP_NS = 10 * 1000 * 1000,
-	WAIT_STEPS = 200,
+	PATIENCE_NS = 2000 * 1000 * 1000,
 };
 
 static SIGNAL_SAFE struct trace_control *control_of(const struct rt_thread *thread)
@@ -24,23 +22,20 @@ static SIGNAL_SAFE struct trace_control *control_of(const struct rt_thread *thre
 	return offset ? rt_at(thread, offset) : NULL;
 }
 
-/* Returns whether the time ran out. */
-static SIGNAL_SAFE bool futex(_Atomic uint32_t *word, int operation, uint32_t value)
-{
-	int saved_errno = errno;
-	struct timespec step = {0, WAIT_STEP_NS};
-	bool late = syscall(SYS_futex, word, operation, value, &step) < 0 && errno != EAGAIN;
-
-	errno = saved_errno;
-	return late;
-}
-
 void trace_attach(struct rt_thread *thread)
 {
 	struct trace_control *control = control_of(thread);
 
 	if (!control || atomic_load(&control->stopped))
 		return;
+
+	/* A thread that takes over from an ended one goes on in its rings. */
+	shm_offset inherited = atomic_load(&thread->shared->parts[SHM_TRACE]);
+
+	if (inherited) {
+		thread->parts[SHM_TRACE] = rt_at(thread, inherited);
+		return;
+	}
 
 	struct trace_thread *trace = hpcprof_rt_alloc(thread, sizeof(*trace));
 
@@ -51,10 +46,10 @@ void trace_attach(struct rt_thread *thread)
 	atomic_store(&thread->shared->parts[SHM_TRACE], rt_offset(thread, trace));
 }
 
-static SIGNAL_SAFE void ring_doorbell(struct trace_control *control)
+static SIGNAL_SAFE bool can_grow(const struct trace_control *control,
+				 const struct trace_stream *stream)
 {
-	if (!atomic_exchange(&control->doorbell, 1))
-		futex(&control->doorbell, FUTEX_WAKE, 1);
+	return stream->mask + 1 < LARGEST_RING_WORDS && control->ring_bytes < RING_BUDGET_BYTES;
 }
 
 static SIGNAL_SAFE bool grow(struct rt_thread *thread, struct trace_stream *stream)
@@ -63,10 +58,6 @@ static SIGNAL_SAFE bool grow(struct rt_thread *thread, struct trace_stream *stre
 	struct trace_ring *old = stream->ring;
 	uint32_t words = old ? (stream->mask + 1) * RING_GROWTH : FIRST_RING_WORDS;
 	size_t bytes = sizeof(*old) + (words + TRACE_SLACK_WORDS) * sizeof(uint64_t);
-
-	if (words > LARGEST_RING_WORDS || (old && control->ring_bytes > RING_BUDGET_BYTES))
-		return false;
-
 	size_t alignment = _Alignof(struct trace_ring);
 	char *block = hpcprof_rt_alloc(thread, bytes + alignment);
 
@@ -94,22 +85,26 @@ static SIGNAL_SAFE bool has_room(const struct trace_stream *stream, uint32_t rea
 
 static SIGNAL_SAFE bool wait_for_room(struct trace_control *control, struct trace_stream *stream)
 {
+	struct trace_ring *ring = stream->ring;
 	uint64_t start = clock_ticks();
-	uint32_t read = atomic_load(&stream->ring->read);
+	int64_t deadline_ns = sys_clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+	uint32_t read;
 
-	if (stream->stuck_at == read + 1)
-		return false;
-	for (int steps = 0; !has_room(stream, read) && steps < WAIT_STEPS && !control->stopped;) {
-		ring_doorbell(control);
-		steps += futex(&stream->ring->read, FUTEX_WAIT, read);
-		read = atomic_load(&stream->ring->read);
+	for (;;) {
+		atomic_store(&ring->is_awaited, true);
+		if (has_room(stream, read = atomic_load(&ring->read)) || control->stopped ||
+		    control->is_stuck)
+			break;
+		SYS(futex, &ring->read, FUTEX_WAIT, read,
+		    &(struct timespec){.tv_nsec = WAIT_STEP_NS});
+		if (atomic_load(&ring->read) == read && sys_clock_ns(CLOCK_MONOTONIC) > deadline_ns)
+			control->is_stuck = true;
 	}
 	control->waited_ticks += clock_ticks() - start;
-	if (!has_room(stream, read))
-		stream->stuck_at = read + 1;
 	return has_room(stream, read);
 }
 
+/* While a ring can still grow, the collector's own pace is enough. */
 static SIGNAL_SAFE bool make_room(struct rt_thread *thread, struct trace_stream *stream)
 {
 	struct trace_control *control = control_of(thread);
@@ -118,12 +113,15 @@ static SIGNAL_SAFE bool make_room(struct rt_thread *thread, struct trace_stream 
 	if (!stream->ring)
 		return grow(thread, stream);
 
-	uint32_t read = atomic_load(&stream->ring->read);
+	bool fits = has_room(stream, atomic_load(&stream->ring->read));
 
-	if (stream->written - read >= stride(stream))
-		ring_doorbell(control);
-	return has_room(stream, read) || grow(thread, stream) ||
-	       (!in_handler && wait_for_room(control, stream));
+	if (can_grow(control, stream) && (fits || grow(thread, stream)))
+		return true;
+	if (control->is_stuck)
+		return fits;
+	control->doorbell++;
+	SYS(futex, &control->doorbell, FUTEX_WAKE, 1);
+	return fits || (!in_handler && wait_for_room(control, stream));
 }
 
 SIGNAL_SAFE bool hpcprof_rt_trace_prepare(struct rt_thread *thread, struct trace_stream *stream,

@@ -92,7 +92,7 @@ static inline uint64_t trace_task_submitted(struct rt_thread *thread, uint64_t t
 	return ticks << TRACE_TOKEN_THREAD_BITS | serial;
 }
 
-/* Directly after entering the task's node. */
+/* Directly before entering the task's node. */
 static inline void trace_task_started(struct rt_thread *thread, uint64_t token)
 {
 	if (trace_is_on(thread) && token)
