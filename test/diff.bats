@@ -1,0 +1,148 @@
+#!/usr/bin/env bats
+load helpers
+load profiles
+
+# series FOLDER SOLVE_MS...: a run with one repeat for each time.
+series() {
+	local folder=$1 repeat=0 ms
+	shift
+	mkdir "$folder"
+	for ms; do
+		profile "$folder/$repeat.prof" job="$folder" repeat=$repeat <<<"main;solve $ms"$'\nmain;read 1000'
+		repeat=$((repeat + 1))
+	done
+}
+
+rows() {
+	hpcprof diff --format tsv --no-header "$@" 2>/dev/null | tr '\t\n' ' /'
+}
+
+@test "diff starts with the columns of the contract, and gives each row a verdict" {
+	series a 4000 4040 3960 4020 3980
+	series b 5200 5240 5160 5220 5180
+	contains "$(hpcprof diff --format csv a b)" name,a_s,b_s,delta_s,delta_pct,verdict
+	same "$(rows --columns name,a_s,b_s,delta_s,delta_pct,verdict --top 1 a b)" "solve 4 5.2 1.2 30 slower/"
+	same "$(rows --columns name,verdict --filter 'solve|read' b a)" "solve faster/read same/"
+}
+
+@test "a change within the noise is unclear, and sampling error stands in for repeats" {
+	series a 4000 3000 5000
+	series b 4500 3400 5600
+	same "$(rows --columns verdict --filter solve a b)" unclear/
+	profile c.prof <<<$'big 8000\nsmall 20'
+	profile d.prof <<<$'big 12000\nsmall 40'
+	same "$(rows --columns name,verdict c.prof d.prof)" "big slower/small unclear/"
+}
+
+@test "rows match across compiler suffixes, and new and vanished ones show as such" {
+	profile a.prof <<<$'main;solve.isra.0 4000\nmain;old 2000'
+	profile b.prof <<<$'main;solve.constprop.1 3000\nmain;solve.cold 1000\nmain;young 1000'
+	same "$(rows --columns name,a_s,b_s,presence --exclude main a.prof b.prof)" \
+		"old 2 0 vanished/young 0 1 new/solve 4 4 /"
+	same "$(rows --view tree --columns name,depth,delta_s a.prof b.prof)" "main 0 -1/solve 1 0/old 1 -2/young 1 1/"
+}
+
+@test "shifted lines match after a rebuild, and only then" {
+	profile a.prof <<<$'solve:10 4000\nsolve:12 400\nsolve:20 2000'
+	profile b.prof build=bb <<<$'solve:12 4000\nsolve:14 400\nsolve:25 3000'
+	same "$(rows --view lines --sort line --columns line,a_s,b_s a.prof b.prof)" "12 4 4/14 0.4 0.4/25 2 3/"
+	sed -i 's/\tbb\t/\taa\t/' b.prof
+	contains "$(rows --view lines --columns line,a_s,b_s a.prof b.prof)" "12 0.4 4/"
+}
+
+@test "diff first says what differs in the set-up" {
+	profile a.prof <<<"solve 4000"
+	profile b.prof host=other build=bb <<<$'solve 2000\nsolve 2000 500 1'
+	run -0 hpcprof diff a.prof b.prof
+	contains "${output%%name *}" "host differs: node -> other"
+	contains "${output%%name *}" "busy threads per rank differ: 1 -> 2"
+	contains "${output%%name *}" "app was rebuilt"
+}
+
+@test "the gate passes, fails, or says how many repeats would tell" {
+	series a 4000 4040 3960 4020 3980
+	series same 4010 4030 3950 4040 3990
+	series slow 5200 5240 5160 5220 5180
+	series noisy 3700 4900 4300
+	run -0 hpcprof diff --fail-above 5% a same
+	run -1 hpcprof diff --fail-above 5% a slow
+	run -0 hpcprof diff --fail-above 40 a slow
+	run -3 hpcprof diff --fail-above 2% a noisy
+	[[ $output =~ about\ [0-9]+\ repeats ]]
+	run -0 hpcprof diff --fail-above 5% --filter read a slow
+	run -1 hpcprof diff --fail-above 25% --filter solve a slow
+	run -1 hpcprof diff --fail-above 25% --view tree --filter solve a slow
+}
+
+@test "separate runs before and after --vs are repeats" {
+	for i in 1 2 3 4; do
+		profile a$i.prof job=a$i <<<"solve $((4000 + 10 * i))"
+		profile b$i.prof job=b$i <<<"solve $((4500 + 10 * i))"
+	done
+	run -1 hpcprof diff --fail-above 5% a?.prof --vs b?.prof
+	contains "$output" "4 repeats"
+	run -3 hpcprof diff --fail-above 5% a1.prof b1.prof
+}
+
+@test "a bad run, an empty filter, or samples against calls is an error, never a pass" {
+	profile a.prof <<<"solve 4000"
+	for state in failed killed aborted running; do
+		profile b.prof state=$state <<<"solve 1000"
+		run -2 hpcprof diff --fail-above 5% a.prof b.prof
+	done
+	profile b.prof ranks=2 <<<"solve 1000"
+	run -2 hpcprof diff --fail-above 5% a.prof b.prof
+	contains "$output" "only 1 of its 2 ranks"
+	sed '$d' a.prof >b.prof
+	run -2 hpcprof diff --fail-above 5% a.prof b.prof
+	contains "$output" "cut short"
+	run -2 hpcprof diff --fail-above 5% --filter absent a.prof a.prof
+	contains "$output" "matches no row"
+	profile b.prof source=calls <<<"solve 1000"
+	run -2 hpcprof diff --fail-above 5% a.prof b.prof
+	contains "$output" "cannot be compared"
+}
+
+@test "scaling shows speed-up, efficiency and the seconds that each function loses" {
+	profile one.prof job=one <<<$'solve 8000\nserial 1000'
+	mkdir four
+	for rank in 0 1 2 3; do
+		profile four/$rank.prof rank=$rank ranks=4 <<<$'solve 2000\nserial 1000'
+	done
+	same "$(rows --scaling strong --columns name,workers,delta_s,speedup,efficiency_pct four one.prof)" \
+		"wall time 1 0 1 100/wall time 4 0.75 3 75/serial 4 0.75  /"
+	contains "$(rows --scaling weak --columns name,delta_s one.prof four)" "solve -6/"
+	run -2 hpcprof diff --scaling strong one.prof one.prof
+}
+
+@test "markdown has the set-up and a table, and html a page" {
+	series a 4000 4040
+	series b 5200 5240
+	run -0 hpcprof diff --format markdown a b
+	contains "$output" "- wall time: "
+	contains "$output" "| solve | 4.02 s | 5.22 s |"
+	hpcprof diff --format html -o page.html a b
+	contains "$(head -c 100 page.html | tr '[:upper:]' '[:lower:]')" "<!doctype html>"
+	hpcprof diff --format json a b | python3 -m json.tool >/dev/null
+}
+
+@test "repeats of one binary are never called slower, and a slower one fails the gate (R5)" {
+	compile gcc diff/work.c
+	hpcprof run -q -r 6 --name first ./work 100
+	hpcprof run -q -r 6 --name second ./work 100
+	lacks "$(rows --columns name,verdict)" slower
+	hpcprof run -q -r 6 --name slow ./work 142
+	run -1 hpcprof diff --fail-above 5% --view tree --filter solve first slow
+}
+
+@test "a stat run against a profiled one gives the dilation" {
+	compile gcc diff/work.c
+	hpcprof stat -q ./work 10
+	hpcprof run -q ./work 10
+	contains "$(hpcprof diff)" "dilation by measuring"
+	contains "$(rows --columns name)" wall_s
+}
+
+@test "estimates and line matching hold on seeded data" {
+	"$BUILD/test/diff_estimates"
+}
