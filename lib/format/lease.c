@@ -82,29 +82,30 @@ void lease_end(const char *lease)
 		close(fd);
 }
 
-static DIR *open_leases(const char *run_folder)
+static DIR *open_folder(const char *path)
 {
-	char *path = xformat("%s/" LEASE_FOLDER, run_folder);
 	int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
-	free(path);
 	return fd < 0 ? NULL : fdopendir(fd);
 }
 
-void leases_remove(const char *run_folder)
+bool leases_remove(const char *run_folder)
 {
-	DIR *leases = open_leases(run_folder);
-
-	if (!leases)
-		return;
-	for (const struct dirent *file; (file = readdir(leases));)
-		unlinkat(dirfd(leases), file->d_name, 0);
-	closedir(leases);
-
 	char *path = xformat("%s/" LEASE_FOLDER, run_folder);
+	char *ended = xformat("%s.%d", path, getpid());
+	/* Renamed first, so that nobody takes a name again while they go one by one. */
+	bool removed = rename(path, ended) == 0;
+	DIR *leases = removed ? open_folder(ended) : NULL;
 
-	rmdir(path);
+	for (const struct dirent *file; leases && (file = readdir(leases));)
+		unlinkat(dirfd(leases), file->d_name, 0);
+	if (leases)
+		closedir(leases);
+	if (removed)
+		remove(ended);
+	free(ended);
 	free(path);
+	return removed;
 }
 
 static bool lease_is_held(int folder, const char *name, const char *own_space)
@@ -126,9 +127,11 @@ static bool lease_is_held(int folder, const char *name, const char *own_space)
 
 bool run_folder_is_live(const char *run_folder)
 {
-	DIR *leases = open_leases(run_folder);
+	char *path = xformat("%s/" LEASE_FOLDER, run_folder);
+	DIR *leases = open_folder(path);
 	bool live = false;
 
+	free(path);
 	if (!leases)
 		return false;
 	char *space = pid_space();

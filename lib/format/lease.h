@@ -17,7 +17,7 @@ char *lease_take(const char *run_folder, const char *name);
 void lease_renew(const char *lease);
 /* Ends the lease, but keeps its name taken. */
 void lease_end(const char *lease);
-/* Removes every lease, and their folder. */
-void leases_remove(const char *run_folder);
+/* Removes every lease, and their folder. Of several callers, one gets true. */
+bool leases_remove(const char *run_folder);
 
 bool run_folder_is_live(const char *run_folder);

@@ -268,7 +268,7 @@ const char *event_failure(int code)
 	case ENODEV:
 	case EOPNOTSUPP:
 	case EINVAL:
-		return "this machine cannot count it for a process";
+		return "not supported by this machine";
 	default:
 		return strerror(code);
 	}
