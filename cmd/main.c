@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "command.h"
+#include "format/input.h"
 #include "help.h"
 
 static int failure_status = EXIT_READER_FAILED;
@@ -48,11 +49,13 @@ static const char *forgotten_command(const char *word)
 {
 	const struct cli_option *option;
 
-	if (word[0] != '-')
-		return strstr(word, "hpcprof.data") || has_suffix(word, ".prof") ? "report"
-		       : is_program(word)                                        ? "run"
-		       : access(word, R_OK) == 0                                 ? "report"
-										 : NULL;
+	if (word[0] != '-') {
+		if (strstr(word, DEFAULT_COLLECTION))
+			return "report";
+		if (access(word, R_OK) == 0 && !is_program(word))
+			return "report";
+		return strchr(word, '/') || is_program(word) ? "run" : NULL;
+	}
 	for (const char *const *name = (const char *const[]){"run", "report", NULL}; *name;
 	     name++) {
 		const struct command *command = command_find(*name);

@@ -5,6 +5,8 @@
 #include "analysis/calltree.h"
 #include "analysis/diff/setup.h"
 
+enum { TRIALS_THAT_SHOW_NOISE = 4 };
+
 /* A stray interrupt or page fault is worth this much. */
 static const double timer_jitter_s = 20e-6, lone_timer_jitter_s = 2e-3;
 
@@ -138,11 +140,14 @@ struct estimate comparison_estimate(const struct comparison *comparison, const d
 		double share = MIN(
 			2 * pooled / MAX(comparison->totals[0] + comparison->totals[1], 1e-12), 1);
 
-		/* Samples fall in a row as coins fall, and a row cannot be known to less than one.
+		/*
+		 * At worst, samples fall in a row as coins fall. Enough trials show the real error,
+		 * but no row is known to less than a sample.
 		 */
-		series[side] = (struct series){values, count,
-					       period > 0 ? period * (pooled * (1 - share) + period)
-							  : jitter * jitter};
+		double scatter = count < TRIALS_THAT_SHOW_NOISE ? pooled * (1 - share) : 0;
+
+		series[side] = (struct series){
+			values, count, period > 0 ? period * (scatter + period) : jitter * jitter};
 		values += count;
 	}
 	return estimate_change(series[0], series[1], comparison->paired);
