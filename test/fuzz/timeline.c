@@ -1,0 +1,56 @@
+/* Reads any bytes as the timeline of both ranks of a job, and runs every analysis on it. */
+#include "format/timeline/text.h"
+#include "model/timeline/stream.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static struct process *make_rank(int rank, const uint8_t *data, size_t size)
+{
+	static const enum frame_kind kinds[] = {FRAME_CODE, FRAME_TASK,	    FRAME_MPI,
+						FRAME_MPI,  FRAME_PARALLEL, FRAME_WAIT};
+	struct text_timeline *timeline = text_timeline_new("input", "", 0);
+	struct process *process = process_new();
+
+	process->head.rank = rank;
+	process->head.uses_mpi = 1;
+	process->head.host = rank ? "b" : "a";
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		process_path(process, i ? 0 : NONE,
+			     process_named_frame(process, kinds[i], i == 3 ? "MPI_Barrier" : "f"));
+	for (enum source source = 0; source < SOURCE_COUNT; source++)
+		process_metric(process, source, "time", "ns");
+	vec_resize(&process->threads, 3);
+	strbuf_bytes(&timeline->text, size ? (const char *)data : "", size);
+	process->timeline = &timeline->timeline;
+	return process;
+}
+
+static void visit(void *context, const struct path_segment *segment)
+{
+	(void)context;
+	if (segment->start_ns >= segment->end_ns)
+		abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	/* A second timeline in the input is the other rank's. */
+	const uint8_t *second = size ? memmem(data + 1, size - 1, "hpcprof", 7) : NULL;
+	size_t split = second ? (size_t)(second - data) : 0;
+	struct selection selection = {.has_window = size % 2, .to_ns = INT64_MAX, .keep_paths = true};
+	struct run *run = run_new("input", &selection, (struct resolver){0});
+	struct process_set job = {0};
+	struct error err;
+
+	*vec_add(&job) = make_rank(0, data, split ? split : size);
+	*vec_add(&job) = make_rank(1, data + split, size - split);
+	if (run_link_job(run, &job, &err) == 0) {
+		run_finish(run);
+		timeline_critical_path(run, visit, NULL, &err);
+	}
+	vec_each (process, &job)
+		process_free(*process);
+	vec_release(&job);
+	run_free(run);
+	return 0;
+}
