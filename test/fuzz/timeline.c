@@ -6,7 +6,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static struct process *make_rank(int rank, const uint8_t *data, size_t size)
 {
-	static const enum frame_kind kinds[] = {FRAME_CODE, FRAME_TASK,	    FRAME_MPI,
+	static const enum frame_kind kinds[] = {FRAME_CODE, FRAME_TASK,     FRAME_MPI,
 						FRAME_MPI,  FRAME_PARALLEL, FRAME_WAIT};
 	struct text_timeline *timeline = text_timeline_new("input", "", 0);
 	struct process *process = process_new();
@@ -37,7 +37,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	/* A second timeline in the input is the other rank's. */
 	const uint8_t *second = size ? memmem(data + 1, size - 1, "hpcprof", 7) : NULL;
 	size_t split = second ? (size_t)(second - data) : 0;
-	struct selection selection = {.has_window = size % 2, .to_ns = INT64_MAX, .keep_paths = true};
+	struct selection selection = {
+		.has_window = size % 2, .to_ns = INT64_MAX, .keep_paths = true};
 	struct run *run = run_new("input", &selection, (struct resolver){0});
 	struct process_set job = {0};
 	struct error err;
@@ -48,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		run_finish(run);
 		timeline_critical_path(run, visit, NULL, &err);
 	}
-	vec_each (process, &job)
+	vec_each(process, &job)
 		process_free(*process);
 	vec_release(&job);
 	run_free(run);

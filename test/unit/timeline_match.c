@@ -66,7 +66,7 @@ static void play_send(struct game *game, int rank, struct action action)
 
 	write_call(game, rank, &action);
 	message.action.peer = rank;
-	vec_each (post, &receiver->posts)
+	vec_each(post, &receiver->posts)
 		if (post->message < 0 && accepts(&post->action, &message.action))
 			return deliver(post, &message);
 	*vec_add(&receiver->unexpected) = message;
@@ -82,7 +82,7 @@ static void play_post(struct game *game, int rank, struct action action)
 	action.request = (uint64_t)game->step + 1;
 	write_call(game, rank, &action);
 	*vec_add(&player->posts) = (struct request){action, -1};
-	vec_each (message, &player->unexpected) {
+	vec_each(message, &player->unexpected) {
 		if (accepts(&action, &message->action)) {
 			deliver(&player->posts.at[player->posts.count - 1], message);
 			take_out(&player->unexpected, message);
@@ -111,7 +111,7 @@ static void play(struct game *game)
 {
 	for (; game->step < STEPS; game->step++) {
 		int rank = draw(RANKS), move = draw(4);
-		struct action action = {1 + draw(2),	.peer = draw(RANKS), .tag = draw(3),
+		struct action action = {1 + draw(2), .peer = draw(RANKS), .tag = draw(3),
 					.type = "", .kind = ACTION_SEND};
 
 		if (move == 0)
@@ -151,7 +151,8 @@ static int judge(struct game *game, bool skewed)
 		struct process *process = *vec_add(&job) = process_new();
 
 		chunk_write(&player->chunk, 0, &player->timeline->text);
-		strbuf_format(&player->timeline->text, "until\t%d\nend\twhole\n", 2 * STEPS * STEP_NS);
+		strbuf_format(&player->timeline->text, "until\t%d\nend\twhole\n",
+			      2 * STEPS * STEP_NS);
 		process->timeline = &player->timeline->timeline;
 		process->head.rank = rank;
 		process->head.uses_mpi = 1;
@@ -162,13 +163,14 @@ static int judge(struct game *game, bool skewed)
 		vec_release(&player->unexpected);
 	}
 
-	int status = timeline_align(job.at, job.count, &err) < 0
-			     ? -1
-			     : stream_match(&job, &(struct stream_handlers){{check, NULL, game}}, &err);
+	int status =
+		timeline_align(job.at, job.count, &err) < 0
+			? -1
+			: stream_match(&job, &(struct stream_handlers){{check, NULL, game}}, &err);
 
 	if (status < 0)
 		puts(err.message);
-	vec_each (process, &job)
+	vec_each(process, &job)
 		process_free(*process);
 	vec_release(&job);
 	return status;

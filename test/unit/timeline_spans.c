@@ -11,8 +11,8 @@ static bool is_same(const struct span *span, const struct event *event)
 	return span->start_ns == event->time_ns && span->thread == event->thread &&
 	       span->end_ns == event->time_ns + event->duration_ns &&
 	       span->submitted == !!(event->flags & EVENT_SUBMITTED) &&
-	       (!span->submitted ||
-		(span->submit_ns == event->submit_ns && span->submit_thread == event->submit_thread));
+	       (!span->submitted || (span->submit_ns == event->submit_ns &&
+				     span->submit_thread == event->submit_thread));
 }
 
 int main(void)
