@@ -1,0 +1,100 @@
+# shellcheck disable=SC2154 # measure() sets median
+
+PROFILER=$(cc -print-file-name=libprofiler.so.0)
+PERF='perf record -q -e cpu-clock --call-graph dwarf'
+
+# with_gperftools RATE: what to put before a command. Above the kernel's tick it needs real time.
+with_gperftools() {
+	echo "env LD_PRELOAD=$PROFILER CPUPROFILE=gperf.out CPUPROFILE_FREQUENCY=$1" \
+		"$([ "$1" -le 250 ] || echo CPUPROFILE_REALTIME=1)"
+}
+
+# added NAME: its median less that of the plain run.
+added() {
+	calc "${median[$1]} - ${median[plain]}"
+}
+
+# melt STEPS: LAMMPS's example, as in.melt here.
+melt() {
+	sed -E "s/^run\s.*/run $1/" /usr/share/lammps/examples/melt/in.melt >in.melt
+}
+
+bench_unwind() {
+	cc -O2 -std=gnu11 -D_GNU_SOURCE -DHPCPROF_RELEASE="\"$(hpcprof --version | grep -oE '[0-9][0-9.]+')\"" \
+		-I"$ROOT/lib" -o unwind "$BENCH/cost_unwind.c" "$ROOT"/lib/runtime/{core,sample,unwind,trace}/*.c \
+		-pthread -ldl
+	measure ns_per_op ours 'hpcprof run -q env -u LD_PRELOAD ./unwind'
+	row "unwind and store 30 frames" ns "${median[ours]}" "" "" "<500"
+}
+
+bench_sample() {
+	need perf google-pprof
+	cc -O2 -I"$ROOT/lib" -o interrupts "$BENCH/cost_interrupts.c"
+	local rate peer
+	for rate in 250 1000; do
+		measure lost_us plain ./interrupts ours "hpcprof run -q --rate $rate ./interrupts" \
+			perf "$PERF -F $rate ./interrupts" gperftools "$(with_gperftools $rate) ./interrupts"
+		for peer in perf gperftools; do
+			row "sample at $rate Hz, interrupt included" us "$(calc "$(added ours) / $rate")" \
+				$peer "$(calc "$(added $peer) / $rate")" 2x
+		done
+	done
+}
+
+bench_sample_memory() {
+	cc -O2 -I"$ROOT/lib" -o memory "$BENCH/cost_memory.c" -pthread
+	local one paths
+	measure peak_bytes plain './memory 1 0' ours 'hpcprof run -q ./memory 1 0'
+	one=$(added ours)
+	row "memory of runtime and collector, a rank" MB "$(calc "$one / 1e6")" "" "" "<6"
+	measure peak_bytes plain './memory 101 0' ours 'hpcprof run -q ./memory 101 0'
+	row "memory, a thread" kB "$(calc "($(added ours) - $one) / 1e5")" "" "" "<256"
+	BEFORE='rm -rf hpcprof.data' measure peak_bytes plain './memory 1 20' \
+		ours 'hpcprof run -q --rate 10000 ./memory 1 20'
+	paths=$(cat hpcprof.data/*/*.prof | grep -c '^path')
+	row "memory, a call path (of $paths)" B "$(calc "($(added ours) - $one) / $paths")" "" "" "<100"
+}
+
+bench_lammps_loop() {
+	need lmp mpirun.openmpi perf
+	local job='mpirun.openmpi -np 2' lmp='lmp -in in.melt -log none'
+	melt 3000
+	BEFORE='rm -rf hpcprof.data' measure 'Loop time of' plain "$job $lmp" \
+		perf "$PERF -F 250 $job $lmp" ours "hpcprof run -q $job $lmp"
+	row "LAMMPS loop time, growth" % "$(calc "100 * $(added ours) / ${median[plain]}")" \
+		perf "$(calc "100 * $(added perf) / ${median[plain]}")" "<1"
+	row "LAMMPS stacks that reach their root" % "$(hpcprof report --format tsv | awk -F'\t' '
+		$1 ~ /^\[(broken|cut) stack\]$/ { lost += $5 } END { print 100 - lost }')" "" "" ">99.9"
+}
+
+bench_lammps_report() {
+	need lmp perf google-pprof
+	local lmp='lmp -in in.melt -log none -screen none' name
+	melt 3000
+	# Each is timed from the moment that the program ends.
+	cat >after_end <<-'END'
+		#!/bin/bash
+		eval "$1 bash -c '$2; echo \$EPOCHREALTIME >ended'" && eval "$3" >report
+		awk -v now="$EPOCHREALTIME" '{ print "seconds_after", now - $1 }' ended
+	END
+	chmod +x after_end
+	measure seconds_after perf "./after_end '$PERF -F 250' '$lmp' 'perf report --stdio --children'" \
+		gperftools "./after_end '' '$(with_gperftools 250) $lmp' 'google-pprof --text $(command -v lmp) gperf.out'" \
+		ours "./after_end 'rm -rf hpcprof.data; hpcprof run -q' '$lmp' 'hpcprof report'"
+	for name in perf gperftools; do
+		row "LAMMPS, from its end to the report" s "${median[ours]}" $name "${median[$name]}" 2x
+	done
+	row "LAMMPS, bytes left" kB "$(calc "$(bytes hpcprof.data) / 1e3")" \
+		perf "$(calc "$(bytes perf.data) / 1e3")" 100x
+}
+
+bench_lammps_growth() {
+	need lmp mpirun.openmpi
+	local seconds
+	melt 100000000
+	for seconds in 6 60; do
+		{ echo "timer timeout $seconds" && cat in.melt; } >in.timed
+		hpcprof run -q -o $seconds mpirun.openmpi -np 2 lmp -in in.timed -log none -screen none
+	done
+	row "LAMMPS, bytes of 60 s over those of 6 s" times "$(calc "$(bytes 60) / $(bytes 6)")" "" "" "<3"
+}
