@@ -1,3 +1,4 @@
+#include "analysis/mpi/traffic.h"
 #include "analysis/split.h"
 #include "analysis/view.h"
 
@@ -17,6 +18,15 @@ static const struct column columns[] = {
 	{"written_bytes", COLUMN_EXTRA, "bytes written"},
 	{"program", COLUMN_EXTRA, "what it ran"},
 	{"world", COLUMN_KEY, "which launch or spawned world it belongs to, if there are several"},
+	{"sent_messages", 0, "point-to-point messages that it sent"},
+	{"sent_bytes", 0, "their bytes"},
+	{"received_messages", COLUMN_EXTRA, "point-to-point messages that it received"},
+	{"received_bytes", COLUMN_EXTRA, "their bytes"},
+	{"wait_s", 0, "time in MPI calls that depend on other ranks"},
+	{"longest_wait_s", 0, "the longest of those calls"},
+	{"barriers", COLUMN_EXTRA, "barriers that it passed"},
+	{"sent_to", COLUMN_EXTRA, "the ranks that it sent to"},
+	{"received_from", COLUMN_EXTRA, "the ranks that it received from"},
 	{0},
 };
 
@@ -34,8 +44,34 @@ static struct cell peak_bytes(const struct rank *rank)
 	return bytes ? cell_bytes(bytes) : cell_empty();
 }
 
+/* Fills in the last row. */
+static void add_traffic(const struct run *run, const struct rank *rank,
+			const enum mpi_class *classes, struct table *table)
+{
+	struct traffic traffic = {0};
+
+	for (size_t i = 0; i < rank->process_count; i++)
+		traffic_add(&traffic, run, classes, rank->processes[i]);
+
+	struct cell cells[] = {
+		cell_count(traffic.sent_messages),
+		cell_bytes(traffic.sent_bytes),
+		cell_count(traffic.received_messages),
+		cell_bytes(traffic.received_bytes),
+		cell_ns(traffic.wait_ns),
+		cell_ns(traffic.longest_wait_ns),
+		cell_count(traffic.barriers),
+		traffic_peers(&traffic.sent_to, &table->arena),
+		traffic_peers(&traffic.received_from, &table->arena),
+	};
+
+	memcpy(table_row(table, table_rows(table) - 1) + table_column(table, "sent_messages"),
+	       cells, sizeof(cells));
+	traffic_release(&traffic);
+}
+
 static void add_rank(const struct run *run, const struct rank *rank, bool has_mpi, bool has_worlds,
-		     struct table *table)
+		     const enum mpi_class *classes, struct table *table)
 {
 	const struct process_head *head = &rank->lead->head;
 	struct split split = rank_split(run, rank);
@@ -51,6 +87,8 @@ static void add_rank(const struct run *run, const struct rank *rank, bool has_mp
 		  peak_bytes(rank), figure_bytes(rank, "read_bytes"),
 		  figure_bytes(rank, "written_bytes"), cell_text(head->program),
 		  has_worlds ? cell_text(head->world) : cell_empty());
+	if (rank->lead->mpi_ranks.count)
+		add_traffic(run, rank, classes, table);
 }
 
 /* Folds the rows from `first` on, the repeats of one rank, into their mean. */
@@ -82,6 +120,7 @@ static int build(const struct run *run, const struct view_options *options, stru
 	bool has_mpi = run_measured_mpi(run) || strcmp(run_info(run, "tool"), "stat") != 0;
 	bool has_worlds = strcmp(run->ranks.at[0].lead->head.world,
 				 run->ranks.at[run->ranks.count - 1].lead->head.world) != 0;
+	enum mpi_class *classes = mpi_classes(run);
 
 	(void)options, (void)err;
 	for (size_t next = 0; next < run->ranks.count;) {
@@ -93,7 +132,7 @@ static int build(const struct run *run, const struct view_options *options, stru
 			for (struct process **one = rank->processes;
 			     one < rank->processes + rank->process_count; one++)
 				add_rank(run, &(struct rank){0, *one, one, 1}, has_mpi, has_worlds,
-					 table);
+					 classes, table);
 			table->columns.at[table_column(table, "program")].flags &= ~COLUMN_EXTRA;
 			next++;
 			continue;
@@ -101,9 +140,10 @@ static int build(const struct run *run, const struct view_options *options, stru
 		for (; next < run->ranks.count &&
 		       process_same_rank(rank->lead, run->ranks.at[next].lead);
 		     next++)
-			add_rank(run, &run->ranks.at[next], has_mpi, has_worlds, table);
+			add_rank(run, &run->ranks.at[next], has_mpi, has_worlds, classes, table);
 		average_rows(table, first_row);
 	}
+	free(classes);
 	return 0;
 }
 

@@ -15,6 +15,14 @@ static const struct summary_line {
 	{"imbalance",
 	 {"{imbalance_pct}: rank {slowest_rank} spends {imbalance_s} more than the mean outside "
 	  "MPI"}},
+	{"efficiency",
+	 {"{parallel_efficiency_pct} parallel", "{load_balance_pct} load balance",
+	  "{communication_efficiency_pct} communication"}},
+	{"messages",
+	 {"{sent_messages} sent ({sent_bytes})",
+	  "{received_messages} received ({received_bytes})"}},
+	{"waiting",
+	 {"{wait_s} in all", "{longest_wait_s} at longest", "{barriers} barriers passed"}},
 	{"memory", {"{peak_bytes} in the largest process"}},
 	{"I/O", {"{read_bytes} read", "{written_bytes} written"}},
 };
