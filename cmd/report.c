@@ -1,6 +1,7 @@
 /* hpcprof report: prints a view of a run. */
 #include <signal.h>
 
+#include "analysis/suggest.h"
 #include "base/output.h"
 #include "command.h"
 #include "format/input.h"
@@ -8,6 +9,7 @@
 
 static const char *view_name, *format = "text", *by;
 static struct cli_list source_dirs;
+static bool suggests_select;
 
 static const char *by_choice(size_t index)
 {
@@ -24,6 +26,8 @@ static const struct cli_option options[] = {
 	CLI_GROUP(table_options),
 	CLI_LIST(0, "source-dir", &source_dirs, "DIR",
 		 "look here for moved or generated source; may be repeated"),
+	CLI_FLAG(0, "suggest-select", &suggests_select,
+		 "print a selection file that leaves out the functions too small to measure"),
 	CLI_END,
 };
 
@@ -135,6 +139,18 @@ static int print_view(const struct view *view, const struct run *run, struct vie
 	return printer.status;
 }
 
+static int print_suggestion(const struct run *run, struct error *err)
+{
+	struct output out;
+
+	if (output_open(&out, "-", err) < 0)
+		return -1;
+	if (suggest_select(run, &out.text, err) == 0)
+		return output_commit(&out, err);
+	output_abandon(&out);
+	return -1;
+}
+
 static int report(const struct cli_args *args)
 {
 	const struct view *view = view_name ? view_find(view_name) : NULL;
@@ -152,7 +168,10 @@ static int report(const struct cli_args *args)
 	selection.needs_timeline = view && view->needs_timeline;
 	selection.totals_suffice = !by && (!view || view->totals_suffice);
 	struct run *run = input_load(args->operand, args->count, &selection, &err);
-	int status = run ? print_view(view ? view : view_default(run), run, &viewing, &err) : -1;
+	int status = !run ? -1
+		     : suggests_select
+			     ? print_suggestion(run, &err)
+			     : print_view(view ? view : view_default(run), run, &viewing, &err);
 
 	run_free(run);
 	return status < 0 ? cli_fail(&err) : EXIT_SUCCESS;

@@ -59,6 +59,18 @@ struct shares {
 	struct idmap ids;
 };
 
+/* The time of a nested one is in the sum already. */
+static void add_region(struct region *sum, const struct region *region, bool is_nested)
+{
+	sum->calls += region->calls;
+	sum->team = MAX(sum->team, region->team);
+	if (is_nested)
+		return;
+	add_ns(&sum->total_ns, region->total_ns);
+	add_ns(&sum->wait_ns, region->wait_ns);
+	add_ns(&sum->mpi_ns, region->mpi_ns);
+}
+
 static void add_share(struct shares *shares, uint32_t function, const struct region *region,
 		      bool is_nested)
 {
@@ -67,15 +79,7 @@ static void add_share(struct shares *shares, uint32_t function, const struct reg
 
 	if (id == shares->all.count)
 		*vec_add(&shares->all) = (struct share){function, {region->thread, region->path}};
-
-	struct region *sum = &shares->all.at[id].sum;
-
-	sum->calls += region->calls;
-	if (is_nested)
-		return;
-	add_ns(&sum->total_ns, region->total_ns);
-	add_ns(&sum->wait_ns, region->wait_ns);
-	add_ns(&sum->mpi_ns, region->mpi_ns);
+	add_region(&shares->all.at[id].sum, region, is_nested);
 }
 
 static void gather_shares(const struct run *run, const struct process *process,
@@ -113,35 +117,53 @@ static double work_ns(const struct region *region)
 	return (double)region->total_ns - (double)region->wait_ns;
 }
 
-static void add_team(struct region_cost *cost, const struct process *process,
-		     const struct share *shares, size_t count)
+/* Threads come and go, so each is held to the team's rate of work for as long as it took part. */
+static void add_imbalance(struct region_cost *cost, const struct process *process,
+			  const struct share *shares, size_t count, const struct region *team)
 {
-	const struct region *longest = &shares->sum, *busiest = longest;
-	double work = 0;
+	double rate = work_ns(team) / (double)MAX(team->total_ns, 1), most_ns = 0;
+	const struct region *busiest = &shares->sum;
 
 	for (const struct share *share = shares; share < shares + count; share++) {
-		cost->calls += share->sum.calls;
-		add_ns(&cost->total_ns, share->sum.total_ns);
-		add_ns(&cost->wait_ns, share->sum.wait_ns);
-		work += work_ns(&share->sum);
-		if (share->sum.total_ns > longest->total_ns)
-			longest = &share->sum;
-		if (work_ns(&share->sum) > work_ns(busiest))
+		double excess_ns = work_ns(&share->sum) - rate * (double)share->sum.total_ns;
+
+		if (excess_ns > most_ns) {
+			most_ns = MIN(excess_ns, 0x1p62);
 			busiest = &share->sum;
+		}
 	}
-
-	int64_t imbalance_ns = (int64_t)MIN(work_ns(busiest) - work / (double)count, 0x1p62);
-
-	if (!cost->processes++ || imbalance_ns > cost->worst_imbalance_ns) {
+	if (!cost->processes || (int64_t)most_ns > cost->worst_imbalance_ns) {
 		cost->node = busiest->path;
-		cost->worst_imbalance_ns = imbalance_ns;
+		cost->worst_imbalance_ns = (int64_t)most_ns;
 		cost->worst_rank = process_rank(process);
 		cost->worst_thread = busiest->thread;
 	}
-	cost->threads = MAX(cost->threads, count);
+	add_ns(&cost->imbalance_ns, (int64_t)most_ns);
+}
+
+static void add_team(struct region_cost *cost, const struct process *process,
+		     const struct share *shares, size_t count)
+{
+	const struct region *longest = &shares->sum;
+	struct region team = {0};
+
+	for (const struct share *share = shares; share < shares + count; share++) {
+		add_region(&team, &share->sum, false);
+		if (share->sum.total_ns > longest->total_ns)
+			longest = &share->sum;
+	}
+
+	/* Nested regions have more threads at once than any one team. */
+	uint64_t at_once = (uint64_t)(MAX(team.total_ns, 0) / MAX(longest->total_ns, 1));
+
+	add_imbalance(cost, process, shares, count, &team);
+	cost->processes++;
+	cost->calls += team.calls;
+	cost->threads = MAX(cost->threads, team.team ? MIN(MAX(team.team, at_once), count) : count);
+	add_ns(&cost->total_ns, team.total_ns);
+	add_ns(&cost->wait_ns, team.wait_ns);
 	add_ns(&cost->wall_ns, longest->total_ns);
 	add_ns(&cost->mpi_ns, longest->mpi_ns);
-	add_ns(&cost->imbalance_ns, imbalance_ns);
 }
 
 struct region_cost *regions_by_name(const struct run *run)

@@ -90,17 +90,6 @@ static void add_task_record(struct target *target, const struct shm_call *call,
 	add_ns(&task->latency_ns, target_ns(target, totals.latency_ticks));
 }
 
-REGISTER(call_reader, region) = {CALL_REGION, 0, region_frame};
-REGISTER(call_reader, parallel) = {CALL_PARALLEL, 0, parallel_frame};
-REGISTER(call_reader, task) = {CALL_TASK, sizeof(struct shm_task_call), task_frame,
-			       add_task_record};
-REGISTER(call_reader, wait) = {CALL_WAIT, 0, wait_frame};
-
-static enum frame_kind kind_of(const struct process *process, uint32_t path)
-{
-	return process->frames.at[process->paths.at[path].frame].kind;
-}
-
 static struct region *region_record(struct target *target, uint32_t thread, uint32_t path)
 {
 	struct regions *regions = target->parts[SHM_TASKS];
@@ -111,6 +100,27 @@ static struct region *region_record(struct target *target, uint32_t thread, uint
 	if (id == process->regions.count)
 		*vec_add(&process->regions) = (struct region){thread, path};
 	return &process->regions.at[id];
+}
+
+static void add_team_size(struct target *target, const struct shm_call *call,
+			  const struct cost *cost)
+{
+	struct region *region = region_record(target, cost->thread, cost->path);
+	uint64_t size = ((const struct shm_parallel_call *)(call + 1))->largest_team;
+
+	region->team = MAX(region->team, size);
+}
+
+REGISTER(call_reader, region) = {CALL_REGION, 0, region_frame};
+REGISTER(call_reader, parallel) = {CALL_PARALLEL, sizeof(struct shm_parallel_call), parallel_frame,
+				   add_team_size};
+REGISTER(call_reader, task) = {CALL_TASK, sizeof(struct shm_task_call), task_frame,
+			       add_task_record};
+REGISTER(call_reader, wait) = {CALL_WAIT, 0, wait_frame};
+
+static enum frame_kind kind_of(const struct process *process, uint32_t path)
+{
+	return process->frames.at[process->paths.at[path].frame].kind;
 }
 
 /* Gives a cost to each region around it, and to the innermost task unless a wait lies between. */

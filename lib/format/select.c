@@ -225,6 +225,15 @@ int select_load(struct select *select, const char *path, struct error *err)
 	return status;
 }
 
+int select_check(const char *path, struct error *err)
+{
+	struct select select;
+	int status = select_load(&select, path, err);
+
+	select_release(&select);
+	return status;
+}
+
 void select_release(struct select *select)
 {
 	vec_release(&select->patterns);

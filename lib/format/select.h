@@ -38,6 +38,8 @@ struct select {
 /* Release the selection in any case. */
 int select_read(struct select *select, struct lines *lines, struct error *err);
 int select_load(struct select *select, const char *path, struct error *err);
+/* Fails as select_load() would. */
+int select_check(const char *path, struct error *err);
 void select_release(struct select *select);
 
 enum select_verdict { SELECT_REJECTS, SELECT_ALLOWS, SELECT_NAMES /* by an include list */ };

@@ -8,6 +8,7 @@
 #include "base/pattern.h"
 #include "base/ranges.h"
 #include "format/input.h"
+#include "format/select.h"
 #include "launch/events.h"
 
 #define DEFAULT_PLAN \
@@ -151,6 +152,8 @@ static int check_settings(struct measure_settings *settings, struct error *err)
 
 		if (!absolute || access(absolute, R_OK) < 0)
 			return error_errno(err, "--select: %s", settings->select_file);
+		if (select_check(settings->select_file, err) < 0)
+			return -1;
 		settings->select_file = absolute;
 	}
 	return split_events(&settings->counter_events, err);

@@ -23,6 +23,10 @@ static const struct summary_line {
 	  "{received_messages} received ({received_bytes})"}},
 	{"waiting",
 	 {"{wait_s} in all", "{longest_wait_s} at longest", "{barriers} barriers passed"}},
+	{"OpenMP",
+	 {"{omp_threads} threads", "{omp_useful_pct} useful work",
+	  "{omp_wait_pct} waiting in regions", "{omp_idle_pct} idle outside them"}},
+	{"tasks", {"{tasks}", "{task_self_s} of their own time"}},
 	{"memory", {"{peak_bytes} in the largest process"}},
 	{"I/O", {"{read_bytes} read", "{written_bytes} written"}},
 };

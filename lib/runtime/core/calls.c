@@ -207,6 +207,8 @@ static size_t extra_bytes_of(uint32_t tag)
 {
 	if (CALL_KIND(tag) == CALL_FUNCTION)
 		return sizeof(struct shm_function_call);
+	if (CALL_KIND(tag) == CALL_PARALLEL)
+		return sizeof(struct shm_parallel_call);
 	return CALL_KIND(tag) == CALL_TASK ? sizeof(struct shm_task_call) : 0;
 }
 

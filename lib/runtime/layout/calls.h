@@ -54,6 +54,11 @@ struct shm_function_call {
 	shm_offset same_function; /* the thread's next node of this function */
 };
 
+/* Follows a CALL_PARALLEL node. */
+struct shm_parallel_call {
+	uint64_t largest_team; /* 0 on a worker */
+};
+
 /* Follows a CALL_TASK node, and covers the tasks that have stopped. */
 struct shm_task_call {
 	uint64_t total_ticks, max_ticks;

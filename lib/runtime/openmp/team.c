@@ -142,6 +142,10 @@ void team_join(struct team *team, uint32_t index, uint32_t size, uintptr_t sp)
 	if (!is_live(team) || index >= team->capacity)
 		return;
 	if (!index) {
+		struct shm_parallel_call *totals = (struct shm_parallel_call *)(team->node + 1);
+
+		if (size > totals->largest_team)
+			totals->largest_team = size;
 		team->size = size < team->capacity ? size : team->capacity;
 		graft(&hpcprof_rt_thread, &team->graft, team, sp);
 		return;

@@ -1,0 +1,128 @@
+"""Names regions, and turns measuring on and off, for hpcprof.
+
+Copy this file into your project, or put its folder on PYTHONPATH. Without hpcprof it does nothing.
+
+    import hpcprof
+
+    with hpcprof.region("solve"):
+        ...
+
+    @hpcprof.region("step")
+    def step():
+        ...
+"""
+
+import ctypes
+import functools
+import os
+import socket
+
+__all__ = ["region", "region_begin", "region_end", "enable", "disable"]
+
+# This and the table mirror hpcprof.h, which explains them. The calls are too short to be worth
+# releasing the interpreter's lock.
+_GREETING = 0x6870
+_WITH_NAME = ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_size_t)
+
+
+class _Table(ctypes.Structure):
+    _fields_ = [
+        ("region_begin", _WITH_NAME),
+        ("region_end", _WITH_NAME),
+        ("unused", ctypes.c_void_p * 6),
+        ("set_enabled", ctypes.PYFUNCTYPE(None, ctypes.c_int)),
+    ]
+
+
+def _find_runtime():
+    table = ctypes.POINTER(_Table)()
+    try:
+        program = ctypes.CDLL(None)
+        for hook in ("__cyg_profile_func_enter", "__cyg_profile_func_exit"):
+            program[hook](ctypes.byref(table), ctypes.c_void_p(_GREETING))
+    except (AttributeError, OSError, TypeError):
+        return None
+    return table.contents if table else None
+
+
+_runtime = _find_runtime()
+_begin = _runtime.region_begin if _runtime else None
+_end = _runtime.region_end if _runtime else None
+
+
+def _encode(name):
+    return name.encode("utf-8", "backslashreplace")
+
+
+def region_begin(name):
+    """Begins a region, which must end on the same thread. Regions may nest or overlap."""
+    if _begin:
+        text = _encode(name)
+        _begin(text, len(text))
+
+
+def region_end(name):
+    """Ends the innermost open region of that name."""
+    if _end:
+        text = _encode(name)
+        _end(text, len(text))
+
+
+class region:
+    """A region for a `with` statement, or for each call of a function that it decorates."""
+
+    __slots__ = ("_text", "_length")
+
+    def __init__(self, name):
+        if not isinstance(name, str):
+            raise TypeError('a region needs a name, as in hpcprof.region("solve")')
+        self._text = _encode(name)
+        self._length = len(self._text)
+
+    def __enter__(self):
+        if _begin:
+            _begin(self._text, self._length)
+        return self
+
+    def __exit__(self, *exception):
+        if _end:
+            _end(self._text, self._length)
+
+    def __call__(self, function):
+        if not _runtime:
+            return function
+
+        @functools.wraps(function)
+        def measured(*args, **keywords):
+            with self:
+                return function(*args, **keywords)
+
+        return measured
+
+
+def _tell_stat(command):
+    """`hpcprof stat` loads nothing into the program, and listens on a socket instead."""
+    try:
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect(b"\0" + os.environb[b"HPCPROF_CONTROL"])
+            connection.send(command, socket.MSG_NOSIGNAL)
+            connection.recv(8)
+    except OSError:
+        pass
+
+
+def _set_enabled(enabled, command):
+    if _runtime:
+        _runtime.set_enabled(enabled)
+    elif "HPCPROF_CONTROL" in os.environ:
+        _tell_stat(command)
+
+
+def enable():
+    """Resumes measuring in this process: samples, regions, MPI and counters."""
+    _set_enabled(1, b"enable\n")
+
+
+def disable():
+    """Pauses measuring in this process. Calls of enable() and disable() do not nest."""
+    _set_enabled(0, b"disable\n")
