@@ -70,6 +70,17 @@ SHARED SIGNAL_SAFE shm_offset hpcprof_rt_module(struct rt_thread *thread, uintpt
 /* The caller's return addresses, innermost first, with the thread's graft. Returns how many. */
 SHARED size_t hpcprof_rt_backtrace(struct rt_thread *thread, uintptr_t *pcs, size_t most);
 
+/* How to step out of the frame that a return address lies in. The offsets are from its CFA. */
+struct rt_frame_rule {
+	int32_t cfa_offset; /* from the stack or frame pointer */
+	int16_t return_offset, fp_offset; /* the latter is 0 if the frame pointer is left alone */
+	bool from_fp;
+};
+
+/* False if it takes more than that. */
+SHARED bool hpcprof_rt_frame_rule(struct rt_thread *thread, uintptr_t return_address,
+				  struct rt_frame_rule *rule);
+
 /* What a part must do at the core's events. Any may be NULL. Register from a constructor. */
 struct rt_hooks {
 	void (*thread_ends)(struct rt_thread *thread);

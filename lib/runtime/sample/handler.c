@@ -207,3 +207,21 @@ size_t hpcprof_rt_backtrace(struct rt_thread *thread, uintptr_t *pcs, size_t mos
 		pcs[i - 1] = stack.frames[i].address + 1;
 	return stack.depth ? stack.depth - 1 : 0;
 }
+
+bool hpcprof_rt_frame_rule(struct rt_thread *thread, uintptr_t return_address,
+			   struct rt_frame_rule *rule)
+{
+	struct sampler *sampler = &rt_local.store->sampler;
+	bool from_fp;
+
+	sampler->has_backtraced = true;
+
+	const struct unwind_rule *found = unwind_simple_rule(
+		ready_unwinder(thread, sampler, &sampler->for_backtraces, (uintptr_t)&from_fp),
+		return_address, &from_fp);
+
+	if (found)
+		*rule = (struct rt_frame_rule){found->cfa_offset, found->return_offset,
+					       found->fp_offset, from_fp};
+	return found;
+}

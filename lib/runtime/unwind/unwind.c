@@ -98,6 +98,15 @@ struct stack_frame unwind_frame_at(struct unwinder *unwinder, uintptr_t return_a
 	return rule_at(unwinder, return_address - 1)->frame;
 }
 
+const struct unwind_rule *unwind_simple_rule(struct unwinder *unwinder, uintptr_t return_address,
+					     bool *from_fp)
+{
+	const struct unwind_rule *rule = rule_at(unwinder, return_address - 1);
+
+	*from_fp = rule->kind == RULE_FROM_FP;
+	return rule->kind >= RULE_FROM_FP && rule->return_offset ? rule : NULL;
+}
+
 void unwind_forget(struct unwinder *unwinder)
 {
 	__builtin_memset(unwinder->cache, 0, sizeof(unwinder->cache));

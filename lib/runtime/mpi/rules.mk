@@ -1,0 +1,9 @@
+# MPI's part of the runtime is a library of its own, since exporting MPI's names would disturb
+# programs that only probe for them. It needs no MPI to build.
+MPI_RUNTIME_OBJECTS := $(patsubst %.c,$(BUILD)/obj/pic/%.o,$(wildcard lib/runtime/mpi/*.c))
+
+all: $(BUILD)/lib/hpcprof/libhpcprof-mpi.so
+
+$(BUILD)/lib/hpcprof/libhpcprof-mpi.so: $(MPI_RUNTIME_OBJECTS) $(BUILD)/lib/hpcprof/libhpcprof.so
+	$(CC) $(RUNTIME_LDFLAGS) -Wl,-soname,libhpcprof-mpi.so -Wl,-z,defs -Wl,-rpath,'$$ORIGIN' \
+		-o $@ $^ $(RUNTIME_LIBRARIES)

@@ -1,0 +1,134 @@
+/* traffic.h: adds what was sent and received to a call's totals and to the thread's peers. */
+#pragma once
+
+#include "runtime/mpi/comms.h"
+
+/* NULL if memory is full. */
+struct shm_mpi_peer *traffic_add_peer(struct mpi_thread *thread, int32_t peer);
+struct shm_mpi_size *traffic_add_size(struct call *call, uint8_t width, bool messages);
+
+FAST_PATH uint32_t peer_slot(int32_t peer)
+{
+	return hash_word((uint32_t)peer, 32);
+}
+
+FAST_PATH struct shm_mpi_peer *peer_of(struct mpi_thread *thread, int32_t peer)
+{
+	for (uint32_t slot = peer_slot(peer);; slot++) {
+		struct shm_mpi_peer *known = thread->peers[slot & thread->peer_mask];
+
+		if (unlikely(!known))
+			return traffic_add_peer(thread, peer);
+		if (likely(known->peer == peer))
+			return known;
+	}
+}
+
+FAST_PATH void add_shared(_Atomic uint64_t *total, uint64_t amount)
+{
+	if (unlikely(mpi.threaded))
+		atomic_fetch_add_explicit(total, amount, memory_order_relaxed);
+	else
+		atomic_store_explicit(total, atomic_load_explicit(total, memory_order_relaxed) + amount,
+				      memory_order_relaxed);
+}
+
+FAST_PATH void count_size(struct call *call, uint64_t bytes, bool message)
+{
+	uint8_t width = bytes ? 64 - __builtin_clzll(bytes) : 0;
+	shm_offset at = atomic_load_explicit(&call->totals->sizes, memory_order_relaxed);
+	struct shm_mpi_size *size;
+
+	for (;; at = size->next) {
+		size = likely(at) ? block_at(at) : traffic_add_size(call, width, message);
+		if (unlikely(!size))
+			return;
+		if (likely(size->width == width && size->messages == message))
+			break;
+	}
+	size->count++;
+	size->bytes += bytes;
+}
+
+FAST_PATH void count_message_sent(struct call *call, const struct operation *operation)
+{
+	if (operation->envelope.to == MPI_PEER_NONE)
+		return;
+
+	struct shm_mpi_peer *peer = peer_of(call->thread, operation->envelope.to);
+	shm_offset site = call->thread->shared.call;
+
+	if (unlikely(!peer))
+		return;
+	if (likely(call->counted)) {
+		count_size(call, operation->sent_bytes, true);
+		call->totals->self_messages += peer->peer == mpi.shared->rank;
+		call->totals->adjacent_messages += peer->last_end == operation->buffer &&
+						   peer->last_send == site && operation->sent_bytes;
+		peer->sent_messages++;
+		peer->sent_bytes += operation->sent_bytes;
+	} else {
+		peer->paused_sent++;
+	}
+	peer->last_end = operation->buffer + operation->sent_bytes;
+	peer->last_send = site;
+}
+
+/* `totals` is that of the call that posted the receive, and NULL if that was in a pause. */
+FAST_PATH void count_message_received(struct mpi_thread *thread, struct shm_mpi_call *totals,
+				      int32_t from, uint64_t bytes)
+{
+	struct shm_mpi_peer *peer = from != MPI_PEER_NONE ? peer_of(thread, from) : NULL;
+
+	if (unlikely(!peer))
+		return;
+	if (unlikely(!totals)) {
+		peer->paused_received++;
+		return;
+	}
+	peer->received_messages++;
+	peer->received_bytes += bytes;
+	add_shared(&totals->received_messages, 1);
+	add_shared(&totals->received_bytes, bytes);
+}
+
+FAST_PATH bool sends_message(const struct function *function)
+{
+	return function->action == ACTION_SEND || function->action == ACTION_EXCHANGE;
+}
+
+FAST_PATH bool receives_message(const struct function *function)
+{
+	return function->action == ACTION_RECEIVE || function->action == ACTION_EXCHANGE;
+}
+
+/* Once MPI has accepted the operation. */
+FAST_PATH void count_sent(struct call *call, const struct operation *operation)
+{
+	if (sends_message(operation->function))
+		count_message_sent(call, operation);
+	else if (operation->sent_bytes && call->counted)
+		count_size(call, operation->sent_bytes, false);
+}
+
+/* A status counts only for the functions that have one of their own, or through a request. */
+FAST_PATH void count_received(struct mpi_thread *thread, struct shm_mpi_call *totals,
+			      const struct operation *operation, const struct status *status)
+{
+	uint64_t bytes = operation->received_bytes;
+
+	if (receives_message(operation->function)) {
+		if (status)
+			count_message_received(thread, totals,
+					       comm_peer(operation->comm, status->source), status->bytes);
+	} else if (bytes && totals) {
+		if (operation->function->action == ACTION_READ && status && status->bytes < bytes)
+			bytes = status->bytes;
+		add_shared(&totals->received_bytes, bytes);
+	}
+}
+
+FAST_PATH bool needs_status(const struct function *function)
+{
+	return receives_message(function) || function->action == ACTION_READ;
+}
