@@ -1,5 +1,5 @@
 /* hpcprof record: profiles a command, and keeps a timeline. */
-#include "summary.h"
+#include "counts.h"
 #include "wrapper.h"
 
 static const struct cli_option options[] = {CLI_GROUP(plan_wrapper_options),
@@ -8,7 +8,7 @@ static const struct cli_option options[] = {CLI_GROUP(plan_wrapper_options),
 
 static int record(const struct cli_args *args)
 {
-	return wrapper_main("record", args, print_summary);
+	return wrapper_main("record", args, print_summary_and_events);
 }
 
 REGISTER(command, record) = {

@@ -1,5 +1,5 @@
 /* hpcprof run: profiles a command. */
-#include "summary.h"
+#include "counts.h"
 #include "wrapper.h"
 
 static const struct cli_option options[] = {CLI_GROUP(plan_wrapper_options),
@@ -7,7 +7,7 @@ static const struct cli_option options[] = {CLI_GROUP(plan_wrapper_options),
 
 static int run(const struct cli_args *args)
 {
-	return wrapper_main("run", args, print_summary);
+	return wrapper_main("run", args, print_summary_and_events);
 }
 
 REGISTER(command, run) = {

@@ -178,8 +178,9 @@ static void add_run(struct run_list *runs, const char *folder)
 	struct run_entry *entry = vec_add(runs);
 	struct error ignored;
 	struct stat file;
+	bool damaged = run_folder_read(folder, entry, &ignored) < 0;
 
-	run_folder_read(folder, entry, &ignored);
+	entry->damaged = damaged;
 	if (!entry->start_unix_ns &&
 	    stat(arena_format(&entry->arena, "%s/" RUN_FILE, folder), &file) == 0)
 		entry->start_unix_ns = file.st_mtim.tv_sec * NS_PER_SECOND + file.st_mtim.tv_nsec;
@@ -206,6 +207,15 @@ int runs_list(const char *collection, struct run_list *runs, struct error *err)
 	}
 	closedir(folder);
 	vec_sort(runs, compare_age);
+	return 0;
+}
+
+int runs_in(const char *path, struct run_list *runs, struct error *err)
+{
+	if (!run_folder_is(path))
+		return runs_list(path, runs, err);
+	*runs = (struct run_list){0};
+	add_run(runs, path);
 	return 0;
 }
 

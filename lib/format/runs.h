@@ -18,6 +18,7 @@ struct run_entry {
 	/* "" if absent. */
 	const char *job, *tool, *label, *command;
 	int64_t start_unix_ns;
+	bool damaged; /* in a list: its `run` file could not be read, or only in part */
 	struct arena arena;
 };
 
@@ -44,6 +45,8 @@ bool run_folder_has_profiles(const char *folder);
 
 /* Oldest first. Links are not followed. A run whose `run` file is damaged is dated by that file. */
 int runs_list(const char *collection, struct run_list *runs, struct error *err);
+/* The same, but the path may also be one run's folder. */
+int runs_in(const char *path, struct run_list *runs, struct error *err);
 void runs_release(struct run_list *runs);
 /* The newest run with this label, or else this job id or folder name. NULL if there is none. */
 const struct run_entry *runs_find(const struct run_list *runs, const char *label);

@@ -13,7 +13,8 @@
 #define INHERIT_THREAD_BIT (UINT64_C(1) << 35)
 
 struct event_count {
-	char *name;
+	const char *name;
+	bool user_only;
 	int failure; /* an errno */
 	VEC(int) fds; /* one for each thread that was running at the start */
 };
@@ -90,9 +91,8 @@ static void open_event(struct counters *counters, const char *name,
 		else if (errno != ESRCH || i == 0)
 			event->failure = errno;
 	}
-	/* As perf does, the name shows that the kernel's share could not be counted. */
-	event->name = xformat("%s%s", name,
-			      !event->failure && wants_kernel && attr.exclude_kernel ? ":u" : "");
+	event->name = name;
+	event->user_only = !event->failure && wants_kernel && attr.exclude_kernel;
 }
 
 /* "cannot count A, B: WHY; C: WHY" */
@@ -167,6 +167,7 @@ void counters_read(const struct counters *counters, struct process *process)
 
 		*counter = event->failure ? (struct counter){.enabled_ns = -1} : read_event(event);
 		counter->name = arena_string(&process->arena, event->name);
+		counter->user_only = event->user_only;
 	}
 	if (counters->failure.length)
 		process_set_info(process, COUNTERS_FAILURE_INFO,
@@ -181,7 +182,6 @@ void counters_close(struct counters *counters)
 		vec_each(fd, &event->fds)
 			close(*fd);
 		vec_release(&event->fds);
-		free(event->name);
 	}
 	vec_release(&counters->events);
 	strbuf_release(&counters->failure);

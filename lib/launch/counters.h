@@ -6,9 +6,6 @@
 #include "base/options.h"
 #include "model/process.h"
 
-/* The info that says why counters are unavailable. */
-#define COUNTERS_FAILURE_INFO "counters_failure"
-
 enum counters_scope {
 	COUNT_FROM_EXEC, /* a child that is about to exec, and all that descends from it */
 	COUNT_THREADS, /* a running process, with its threads but not its children */
