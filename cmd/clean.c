@@ -57,7 +57,8 @@ static int clean(const struct cli_args *args)
 	}
 	if (!args->count && access(folder, F_OK) < 0 && errno == ENOENT)
 		return EXIT_SUCCESS;
-	if (runs_refuse_hpctoolkit(folder, &err) < 0 || runs_in(folder, &runs, &err) < 0)
+	if (runs_in(folder, &runs, &err) < 0 ||
+	    (!runs.count && runs_refuse_hpctoolkit(folder, &err) < 0))
 		return cli_fail(&err);
 	for (size_t i = 0; i + keep < runs.count; i++)
 		if (clean_run(&runs.at[i], &err) < 0)
@@ -75,14 +76,18 @@ REGISTER(command, clean) = {
 	.name = "clean",
 	.operands = "[DIR]",
 	.summary = "delete runs",
-	.description = "Deletes the runs of a collection (hpcprof.data), or the one run whose folder is named. It "
-		       "spares runs that are still being written, runs with a label unless --all is given, and "
+	.description = "Deletes the runs of a collection (hpcprof.data), or the one run whose "
+		       "folder is named. It "
+		       "spares runs that are still being written, runs with a label unless --all "
+		       "is given, and "
 		       "every file that hpcprof did not write. It follows no link.",
 	.options = options,
-	.examples = (const struct example[]){
-		{"hpcprof clean -n", "See what would go."},
-		{"hpcprof clean --keep 3", "Delete all but the three newest runs and the labelled ones."},
-		{"hpcprof clean --all results", "Delete every finished run in results."},
-		{0}},
+	.examples =
+		(const struct example[]){
+			{"hpcprof clean -n", "See what would go."},
+			{"hpcprof clean --keep 3",
+			 "Delete all but the three newest runs and the labelled ones."},
+			{"hpcprof clean --all results", "Delete every finished run in results."},
+			{0}},
 	.run = clean,
 };

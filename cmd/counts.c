@@ -23,12 +23,13 @@ static void drop_repeated_note(const struct run *run, struct table *table)
 	table->notes.count = kept;
 }
 
-static int add_view(const struct run *run, const char *name, const char *columns, struct pattern *exclude,
-		    struct strbuf *text, struct error *err)
+static int add_view(const struct run *run, const char *name, const char *columns,
+		    struct pattern *exclude, struct strbuf *text, struct error *err)
 {
 	struct render_options rendering = {"text", columns, .terminal = terminal_of(STDERR_FILENO)};
 	struct table table;
-	int status = view_build(view_find(name), run, &(struct view_options){.exclude = exclude}, &table, err);
+	int status = view_build(view_find(name), run, &(struct view_options){.exclude = exclude},
+				&table, err);
 
 	rendering.terminal.interactive = false;
 	drop_repeated_note(run, &table);
@@ -53,7 +54,9 @@ static int add_counts(const struct run *run, struct strbuf *text, struct error *
 		strbuf_format(text, ", %zu repeats", run->repeats);
 	strbuf_char(text, '\n');
 	if (run->rank_count > 1 && run->rank_count <= MOST_RANKS_SHOWN &&
-	    add_view(run, "ranks", "rank,host,wall_s,cpu_s,peak_bytes,read_bytes,written_bytes,state", NULL, text, err) < 0)
+	    add_view(run, "ranks",
+		     "rank,host,wall_s,cpu_s,peak_bytes,read_bytes,written_bytes,state", NULL, text,
+		     err) < 0)
 		return -1;
 	return add_view(run, run->repeats > 1 ? "repeats" : "counters", NULL, NULL, text, err);
 }
@@ -67,9 +70,11 @@ static int add_events(const struct run *run, struct strbuf *text, struct error *
 	return status;
 }
 
-static int print(const char *run_folder, int (*add)(const struct run *, struct strbuf *, struct error *), struct error *err)
+static int print(const char *run_folder,
+		 int (*add)(const struct run *, struct strbuf *, struct error *), struct error *err)
 {
-	struct run *run = input_load((char *[]){(char *)run_folder}, 1, &(struct selection){0}, err);
+	struct run *run =
+		input_load((char *[]){(char *)run_folder}, 1, &(struct selection){0}, err);
 	struct strbuf text = {0};
 	int status = run ? add(run, &text, err) : -1;
 

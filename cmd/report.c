@@ -1,6 +1,7 @@
 /* hpcprof report: prints a view of a run. */
 #include <signal.h>
 
+#include "analysis/run_list.h"
 #include "analysis/suggest.h"
 #include "base/output.h"
 #include "command.h"
@@ -9,6 +10,7 @@
 
 static const char *view_name, *format = "text", *by;
 static struct cli_list source_dirs;
+static bool list;
 static bool suggests_select;
 
 static const char *by_choice(size_t index)
@@ -28,6 +30,7 @@ static const struct cli_option options[] = {
 		 "look here for moved or generated source; may be repeated"),
 	CLI_FLAG(0, "suggest-select", &suggests_select,
 		 "print a selection file that leaves out the functions too small to measure"),
+	CLI_FLAG(0, "list", &list, "list the runs of a collection, oldest first"),
 	CLI_END,
 };
 
@@ -151,6 +154,29 @@ static int print_suggestion(const struct run *run, struct error *err)
 	return -1;
 }
 
+static int print_list(const struct cli_args *args, struct error *err)
+{
+	struct render_options rendering = render_from_options(format);
+	struct output output;
+	struct table table;
+
+	if (args->count > 1 || view_name)
+		return error_set(err, "--list takes one collection, and no view");
+	if (output_open(&output, "-", err) < 0)
+		return -1;
+	/* The newest runs come last, and must not be cut off. */
+	rendering.top = MAX(rendering.top, 0);
+	rendering.terminal.interactive = false;
+	int status =
+		run_list_table(args->count ? args->operand[0] : DEFAULT_COLLECTION, &table, err);
+
+	if (status == 0 && (status = render_table(&table, &rendering, &output.text, err)) == 0)
+		status = output_commit(&output, err);
+	output_abandon(&output);
+	table_release(&table);
+	return status;
+}
+
 static int report(const struct cli_args *args)
 {
 	const struct view *view = view_name ? view_find(view_name) : NULL;
@@ -161,6 +187,8 @@ static int report(const struct cli_args *args)
 	/* A reader that has left, such as head, ends us quietly even if the caller ignores the
 	 * signal. */
 	signal(SIGPIPE, SIG_DFL);
+	if (list)
+		return print_list(args, &err) < 0 ? cli_fail(&err) : EXIT_SUCCESS;
 	if (selection_from_options(&selection, &viewing, &err) < 0)
 		return cli_fail(&err);
 	viewing.source_dirs = source_dirs;

@@ -76,11 +76,11 @@ static struct cell amount(enum cell_type type, double value)
 
 static const char *status_of(const struct reading *reading)
 {
-	return !reading->ranks                            ? "unavailable"
-	       : reading->lacking                         ? "partial"
+	return !reading->ranks                             ? "unavailable"
+	       : reading->lacking                          ? "partial"
 	       : reading->running_ns < reading->enabled_ns ? "scaled"
-	       : reading->user_only                       ? "user-only"
-							  : NULL;
+	       : reading->user_only                        ? "user-only"
+							   : NULL;
 }
 
 static void add_reading(const struct run *run, const struct reading *reading, enum cell_type type,
@@ -90,7 +90,8 @@ static void add_reading(const struct run *run, const struct reading *reading, en
 	bool is_scaled = reading->ranks && reading->running_ns < reading->enabled_ns;
 	const char *status = status_of(reading);
 
-	table_add(table, cell_text(reading->name), reading->ranks ? amount(type, value) : cell_empty(),
+	table_add(table, cell_text(reading->name),
+		  reading->ranks ? amount(type, value) : cell_empty(),
 		  has_spread ? amount(type, reading->min) : cell_empty(),
 		  has_spread ? amount(type, reading->max) : cell_empty(),
 		  is_scaled ? cell_share(reading->running_ns, reading->enabled_ns) : cell_empty(),
@@ -108,7 +109,8 @@ static void add_accounts(const struct run *run, struct table *table)
 	}
 	if (wall.max > 0)
 		add_reading(run, &wall, CELL_NS, (double)run_wall_ns(run), table);
-	for (const struct account *account = accounts; account < accounts + COUNT_OF(accounts); account++) {
+	for (const struct account *account = accounts; account < accounts + COUNT_OF(accounts);
+	     account++) {
 		struct reading reading = {account->name};
 		int64_t value;
 
@@ -119,7 +121,8 @@ static void add_accounts(const struct run *run, struct table *table)
 				take_rank(&reading, (double)value);
 		reading.lacking = reading.ranks < run->ranks.count;
 		if (reading.ranks)
-			add_reading(run, &reading, account->type, reading.sum / (double)run->repeats, table);
+			add_reading(run, &reading, account->type,
+				    reading.sum / (double)run->repeats, table);
 	}
 }
 
@@ -131,7 +134,9 @@ static void take_counter(struct reading *reading, const struct counter *counter)
 		reading->lacking = true;
 		return;
 	}
-	double scale = counter->running_ns < counter->enabled_ns ? (double)counter->enabled_ns / (double)counter->running_ns : 1;
+	double scale = counter->running_ns < counter->enabled_ns
+			       ? (double)counter->enabled_ns / (double)counter->running_ns
+			       : 1;
 
 	reading->of_rank += (double)counter->value * scale;
 	reading->in_rank = true;
@@ -146,7 +151,8 @@ static void read_events(const struct run *run, struct readings *events)
 	vec_each(rank, &run->ranks) {
 		for (size_t i = 0; i < rank->process_count; i++)
 			vec_each(counter, &rank->processes[i]->counters) {
-				uint32_t id = strtab_intern(&names, counter->name, strlen(counter->name));
+				uint32_t id =
+					strtab_intern(&names, counter->name, strlen(counter->name));
 
 				if (id == events->count)
 					vec_add(events)->name = counter->name;
@@ -165,7 +171,8 @@ static void read_events(const struct run *run, struct readings *events)
 /* The modifiers that follow the name, such as ":u" or "", if the event has that name; else NULL. */
 static const char *modifiers_if_named(const char *event, const char *name)
 {
-	static const char *const aliases[][2] = {{"cycles", "cpu-cycles"}, {"branches", "branch-instructions"}};
+	static const char *const aliases[][2] = {{"cycles", "cpu-cycles"},
+						 {"branches", "branch-instructions"}};
 	size_t length = strcspn(event, ":");
 
 	for (size_t i = 0; i < COUNT_OF(aliases); i++)
@@ -174,27 +181,34 @@ static const char *modifiers_if_named(const char *event, const char *name)
 	return length == strlen(name) && !strncasecmp(event, name, length) ? event + length : NULL;
 }
 
-static void add_ratio(const struct ratio *ratio, const struct reading *part, const struct reading *whole,
-		      const char *modifiers, struct table *table)
+static void add_ratio(const struct ratio *ratio, const struct reading *part,
+		      const struct reading *whole, const char *modifiers, struct table *table)
 {
-	bool is_known = part->ranks && whole->ranks && !part->lacking && !whole->lacking && whole->sum > 0;
-	const char *status = !is_known ? "unavailable" : status_of(part) ? status_of(part) : status_of(whole);
+	bool is_known =
+		part->ranks && whole->ranks && !part->lacking && !whole->lacking && whole->sum > 0;
+	const char *status = !is_known         ? "unavailable"
+			     : status_of(part) ? status_of(part)
+					       : status_of(whole);
 
 	table_add(table, cell_text(arena_format(&table->arena, "%s%s", ratio->name, modifiers)),
 		  !is_known                         ? cell_empty()
 		  : has_suffix(ratio->name, "_pct") ? cell_share(part->sum, whole->sum)
 						    : cell_number(part->sum / whole->sum),
-		  cell_empty(), cell_empty(), cell_empty(), status ? cell_text(status) : cell_empty());
+		  cell_empty(), cell_empty(), cell_empty(),
+		  status ? cell_text(status) : cell_empty());
 }
 
 static void add_ratios(const struct readings *events, struct table *table)
 {
 	for (const struct ratio *ratio = ratios; ratio < ratios + COUNT_OF(ratios); ratio++)
 		vec_each(part, events) {
-			const char *modifiers = modifiers_if_named(part->name, ratio->part), *others;
+			const char *modifiers = modifiers_if_named(part->name, ratio->part),
+				   *others;
 
 			for (size_t i = 0; modifiers && i < events->count; i++)
-				if ((others = modifiers_if_named(events->at[i].name, ratio->whole)) && !strcmp(modifiers, others)) {
+				if ((others = modifiers_if_named(events->at[i].name,
+								 ratio->whole)) &&
+				    !strcmp(modifiers, others)) {
 					add_ratio(ratio, part, &events->at[i], modifiers, table);
 					break;
 				}
@@ -216,14 +230,18 @@ static void add_notes(const struct run *run, const struct readings *events, stru
 	if (*failure)
 		table_note(table, "%s", failure);
 	if (scaled)
-		table_note(table, "scaled events took turns on the processor's counters, so their values are estimates");
+		table_note(table, "scaled events took turns on the processor's counters, so their "
+				  "values are estimates");
 	if (partial)
-		table_note(table, "partial events could not be counted in some processes, which their sums leave out");
+		table_note(table, "partial events could not be counted in some processes, which "
+				  "their sums leave out");
 	if (user_only)
-		table_note(table, "user-only events leave out the kernel, as perf_event_paranoid demands");
+		table_note(table,
+			   "user-only events leave out the kernel, as perf_event_paranoid demands");
 }
 
-static int build(const struct run *run, const struct view_options *options, struct table *table, struct error *err)
+static int build(const struct run *run, const struct view_options *options, struct table *table,
+		 struct error *err)
 {
 	struct readings events = {0};
 
@@ -231,9 +249,11 @@ static int build(const struct run *run, const struct view_options *options, stru
 	add_accounts(run, table);
 	read_events(run, &events);
 	vec_each(event, &events) {
-		bool is_time = modifiers_if_named(event->name, "task-clock") || modifiers_if_named(event->name, "cpu-clock");
+		bool is_time = modifiers_if_named(event->name, "task-clock") ||
+			       modifiers_if_named(event->name, "cpu-clock");
 
-		add_reading(run, event, is_time ? CELL_NS : CELL_COUNT, event->sum / (double)run->repeats, table);
+		add_reading(run, event, is_time ? CELL_NS : CELL_COUNT,
+			    event->sum / (double)run->repeats, table);
 	}
 	add_ratios(&events, table);
 	add_notes(run, &events, table);

@@ -40,10 +40,12 @@ struct gathering {
 	VEC(struct series) series; /* by the name's id */
 };
 
-static int gather_repeat(const struct run *part, struct gathering *all, struct table *into, struct error *err)
+static int gather_repeat(const struct run *part, struct gathering *all, struct table *into,
+			 struct error *err)
 {
 	struct table counters;
-	int result = view_build(view_find("counters"), part, &(struct view_options){0}, &counters, err);
+	int result =
+		view_build(view_find("counters"), part, &(struct view_options){0}, &counters, err);
 	int status = table_column(&counters, "status");
 
 	for (size_t row = 0; result == 0 && row < table_rows(&counters); row++) {
@@ -58,7 +60,8 @@ static int gather_repeat(const struct run *part, struct gathering *all, struct t
 		if (cells[1].type == CELL_EMPTY)
 			continue;
 		series->type = cells[1].type;
-		*vec_add(&series->observations) = (struct observation){cell_value(cells[1]), part->processes.at[0]->head.repeat};
+		*vec_add(&series->observations) = (struct observation){
+			cell_value(cells[1]), part->processes.at[0]->head.repeat};
 	}
 	vec_each(note, &counters.notes)
 		strtab_string(&all->notes, *note);
@@ -68,13 +71,15 @@ static int gather_repeat(const struct run *part, struct gathering *all, struct t
 
 static int by_repeat(const void *first, const void *second)
 {
-	const struct process *a = *(struct process *const *)first, *b = *(struct process *const *)second;
+	const struct process *a = *(struct process *const *)first,
+			     *b = *(struct process *const *)second;
 	int order = COMPARE(a->head.repeat, b->head.repeat);
 
 	return order ? order : process_compare(&a->head, &b->head);
 }
 
-static int gather(const struct run *run, struct gathering *all, struct table *table, struct error *err)
+static int gather(const struct run *run, struct gathering *all, struct table *table,
+		  struct error *err)
 {
 	VEC(struct process *) processes = {0};
 	int status = 0;
@@ -83,7 +88,8 @@ static int gather(const struct run *run, struct gathering *all, struct table *ta
 		*vec_add(&processes) = *process;
 	vec_sort(&processes, by_repeat);
 	for (size_t first = 0, end = 0; status == 0 && first < processes.count; first = end) {
-		while (end < processes.count && processes.at[end]->head.repeat == processes.at[first]->head.repeat)
+		while (end < processes.count &&
+		       processes.at[end]->head.repeat == processes.at[first]->head.repeat)
 			end++;
 		struct run *part = run_part(run, processes.at + first, end - first, NONE);
 
@@ -110,7 +116,8 @@ static struct cell cell_like(enum cell_type type, double value)
 {
 	if (type >= CELL_PERCENT)
 		return (struct cell){type, .number = value};
-	return (struct cell){type, .integer = llround(MIN(type == CELL_NS ? value * NS_PER_SECOND : value, 9e18))};
+	return (struct cell){type, .integer = llround(MIN(
+					   type == CELL_NS ? value * NS_PER_SECOND : value, 9e18))};
 }
 
 static void note_outliers(struct table *table, const struct ranges *outliers, size_t count)
@@ -118,15 +125,17 @@ static void note_outliers(struct table *table, const struct ranges *outliers, si
 	struct strbuf list = {0};
 
 	ranges_print(outliers, MOST_RANGES, &list);
-	table_note(table, "the wall time of repeat%s %s %s an outlier%s", count > 1 ? "s" : "", strbuf_text(&list),
-		   count > 1 ? "each is" : "is", outliers->at->first == 1 ? "; --warmup leaves a cold start out" : "");
+	table_note(table, "the wall time of repeat%s %s %s an outlier%s", count > 1 ? "s" : "",
+		   strbuf_text(&list), count > 1 ? "each is" : "is",
+		   outliers->at->first == 1 ? "; --warmup leaves a cold start out" : "");
 	strbuf_release(&list);
 }
 
 static void add_series(const char *name, const struct series *series, struct table *table)
 {
 	size_t count = series->observations.count, outlier_count = 0;
-	struct cell status = series->status ? cell_text(series->status) : cell_empty(), none = cell_empty();
+	struct cell status = series->status ? cell_text(series->status) : cell_empty(),
+		    none = cell_empty();
 
 	if (!count) {
 		table_add(table, cell_text(name), none, none, none, none, none, none, status);
@@ -146,12 +155,14 @@ static void add_series(const char *name, const struct series *series, struct tab
 	bool can_judge = count >= LEAST_REPEATS_FOR_OUTLIERS && median > 0;
 
 	vec_each(seen, &series->observations)
-		if (can_judge && fabs(seen->value - median) > MAX(OUTLIER_DEVIATIONS * deviation, OUTLIER_LEAST_SHARE * median)) {
+		if (can_judge && fabs(seen->value - median) > MAX(OUTLIER_DEVIATIONS * deviation,
+								  OUTLIER_LEAST_SHARE * median)) {
 			ranges_append(&outliers, (int64_t)(seen->repeat & INT32_MAX) + 1);
 			outlier_count++;
 		}
-	table_add(table, cell_text(name), cell_like(series->type, median), count > 1 ? cell_share(deviation, median) : none,
-		  cell_like(series->type, min), cell_like(series->type, max), cell_like(series->type, sum / (double)count),
+	table_add(table, cell_text(name), cell_like(series->type, median),
+		  count > 1 ? cell_share(deviation, median) : none, cell_like(series->type, min),
+		  cell_like(series->type, max), cell_like(series->type, sum / (double)count),
 		  can_judge ? cell_count(outlier_count) : none, status);
 	if (outlier_count && !strcmp(name, "wall_s"))
 		note_outliers(table, &outliers, outlier_count);
@@ -159,14 +170,16 @@ static void add_series(const char *name, const struct series *series, struct tab
 	free(values);
 }
 
-static int build(const struct run *run, const struct view_options *options, struct table *table, struct error *err)
+static int build(const struct run *run, const struct view_options *options, struct table *table,
+		 struct error *err)
 {
 	struct gathering all = {0};
 	int status = gather(run, &all, table, err);
 
 	(void)options;
 	for (size_t id = 0; id < all.series.count; id++) {
-		add_series(arena_string(&table->arena, all.names.strings.at[id].text), &all.series.at[id], table);
+		add_series(arena_string(&table->arena, all.names.strings.at[id].text),
+			   &all.series.at[id], table);
 		vec_release(&all.series.at[id].observations);
 	}
 	vec_each(note, &all.notes.strings)

@@ -29,7 +29,8 @@ struct listing {
 
 static int by_key(const void *a, const void *b)
 {
-	return process_compare(&(*(struct process *const *)a)->head, &(*(struct process *const *)b)->head);
+	return process_compare(&(*(struct process *const *)a)->head,
+			       &(*(struct process *const *)b)->head);
 }
 
 /* NULL if it is damaged, which `report` explains and a list need not. */
@@ -59,7 +60,8 @@ static int load_heads(void *context, size_t index, void **result, struct error *
 
 	(void)err;
 	for (const struct dirent *file; files && (file = readdir(files));)
-		if ((has_suffix(file->d_name, PROFILE_SUFFIX) || has_suffix(file->d_name, PROFILE_SUFFIX ".gz")) &&
+		if ((has_suffix(file->d_name, PROFILE_SUFFIX) ||
+		     has_suffix(file->d_name, PROFILE_SUFFIX ".gz")) &&
 		    (head = read_head(folder, file->d_name))) {
 			*vec_add(&heads) = head;
 			launched |= head->head.rank >= 0;
@@ -88,12 +90,14 @@ static enum process_state state_of(const struct run *run)
 		seen[rank_state(rank)] = true;
 	if (seen[STATE_ABORTED] || seen[STATE_FAILED])
 		return seen[STATE_ABORTED] ? STATE_ABORTED : STATE_FAILED;
-	return seen[STATE_KILLED] || seen[STATE_RUNNING] || !run->ranks.count ? STATE_KILLED : STATE_FINISHED;
+	return seen[STATE_KILLED] || seen[STATE_RUNNING] || !run->ranks.count ? STATE_KILLED
+									      : STATE_FINISHED;
 }
 
 static struct cell own_text(struct table *table, enum cell_type type, const char *text)
 {
-	return *text ? (struct cell){type, .text = arena_string(&table->arena, text)} : cell_empty();
+	return *text ? (struct cell){type, .text = arena_string(&table->arena, text)}
+		     : cell_empty();
 }
 
 static int add_row(void *context, size_t index, void *result, struct error *err)
@@ -108,9 +112,11 @@ static int add_row(void *context, size_t index, void *result, struct error *err)
 	(void)err;
 	if (localtime_r(&start, &parts))
 		strftime(date, sizeof(date), "%F %T", &parts);
-	table_add(table, own_text(table, CELL_TEXT, basename(entry->folder)), own_text(table, CELL_TEXT, entry->label),
-		  own_text(table, CELL_TEXT, date), own_text(table, CELL_TEXT, entry->command), cell_count(run->rank_count),
-		  run->ranks.count ? cell_ns(run_wall_ns(run)) : cell_empty(), cell_text(process_state_words[state_of(run)]),
+	table_add(table, own_text(table, CELL_TEXT, basename(entry->folder)),
+		  own_text(table, CELL_TEXT, entry->label), own_text(table, CELL_TEXT, date),
+		  own_text(table, CELL_TEXT, entry->command), cell_count(run->rank_count),
+		  run->ranks.count ? cell_ns(run_wall_ns(run)) : cell_empty(),
+		  cell_text(process_state_words[state_of(run)]),
 		  own_text(table, CELL_TEXT, entry->tool), cell_count(run->repeats));
 	run_free(run);
 	return 0;
@@ -122,9 +128,12 @@ int run_list_table(const char *collection, struct table *table, struct error *er
 
 	table_init(table, columns);
 	table->if_empty = "There are no runs here.";
-	if (runs_refuse_hpctoolkit(collection, err) < 0 || runs_in(collection, &listing.runs, err) < 0)
+	if (runs_in(collection, &listing.runs, err) < 0 ||
+	    (!listing.runs.count && runs_refuse_hpctoolkit(collection, err) < 0))
 		return -1;
-	int status = parallel_run(&(struct parallel_job){listing.runs.count, &listing, load_heads, add_row, NULL, "listing"}, err);
+	int status = parallel_run(&(struct parallel_job){listing.runs.count, &listing, load_heads,
+							 add_row, NULL, "listing"},
+				  err);
 
 	runs_release(&listing.runs);
 	return status;

@@ -221,7 +221,7 @@ int runs_in(const char *path, struct run_list *runs, struct error *err)
 
 void runs_release(struct run_list *runs)
 {
-	vec_each (entry, runs)
+	vec_each(entry, runs)
 		run_entry_release(entry);
 	vec_release(runs);
 }
