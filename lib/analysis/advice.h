@@ -21,6 +21,11 @@ void advice_add(struct advice *advice, const struct finding *finding, const char
 /* Whether a cost, as in struct finding, is a large enough part of the run to be worth a finding. */
 bool advice_matters(const struct advice *advice, int64_t cost_ns);
 
+/* How long the job ran; an MPI job, from the end of MPI_Init to the start of MPI_Finalize. */
+double advice_length_ns(const struct advice *advice);
+
+/* For the parts of a message: see phrases.h. */
+struct arena *advice_arena(struct advice *advice);
 /* "FUNCTION (FILE:LINE)" for a node of the catalog. It lives as long as the advice. */
 const char *advice_where(struct advice *advice, uint32_t node);
 

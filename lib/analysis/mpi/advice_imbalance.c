@@ -1,0 +1,231 @@
+/*
+ * Advice on imbalance before a collective. The rank that comes last spends least time in the call,
+ * and what the others spend beyond that is waiting.
+ */
+#include <inttypes.h>
+
+#include "analysis/advice.h"
+#include "analysis/mpi/traffic.h"
+
+/* Less than this is within what starting up and the scheduler cause. */
+enum { NOTABLE_WAIT_NS = 20000000 };
+
+/* A rank over all repeats. */
+struct worker {
+	int64_t number;
+	double useful_ns, runnable_ns;
+};
+
+struct attendance {
+	uint32_t worker;
+	double ns;
+};
+
+/* One collective call on one communicator. */
+struct meeting {
+	uint32_t node;
+	const struct mpi_comm *comm;
+	VEC(struct attendance) members;
+	double cost_ns, wait_ns; /* wait_ns is the mean of the others */
+	int64_t latest_rank;
+};
+
+struct survey {
+	const struct run *run;
+	enum mpi_class *classes;
+	VEC(struct worker) workers;
+	VEC(struct meeting) meetings;
+	struct strtab meeting_ids;
+};
+
+static bool is_blocking_collective(const struct survey *survey, uint32_t function)
+{
+	const char *name = survey->run->catalog->functions.at[function].name;
+
+	return survey->classes[function] == MPI_CLASS_COLLECTIVE && !has_prefix(name, "MPI_I") &&
+	       !strstr(name, "_init") && !has_prefix(name, "MPI_Neighbor");
+}
+
+/* In these, no rank can leave before all have come. */
+static bool holds_everyone(const char *name)
+{
+	return has_prefix(name, "MPI_Barrier") || has_prefix(name, "MPI_All") ||
+	       has_prefix(name, "MPI_Reduce_scatter");
+}
+
+/* With `place` NONE, the meeting takes in the function's calls from every site. */
+static struct meeting *find_meeting(struct survey *survey, const struct mpi_call *call,
+				    const struct mpi_comm *comm, uint32_t place)
+{
+	uint64_t key[] = {comm->id,
+			  id_pair(node_place(survey->run->catalog, call->path)->function, place)};
+	uint32_t id = strtab_intern(&survey->meeting_ids, key, sizeof(key));
+
+	if (id == survey->meetings.count)
+		*vec_add(&survey->meetings) = (struct meeting){call->path, comm};
+	return &survey->meetings.at[id];
+}
+
+static void attend(struct meeting *meeting, uint32_t worker, const struct mpi_call *call)
+{
+	if (!meeting->members.count ||
+	    meeting->members.at[meeting->members.count - 1].worker != worker)
+		vec_add(&meeting->members)->worker = worker;
+	meeting->members.at[meeting->members.count - 1].ns += (double)call->total_ns;
+}
+
+static void add_worker(struct survey *survey, uint32_t id, const struct process *process)
+{
+	vec_resize(&survey->workers, id + 1);
+	survey->workers.at[id].number = process_rank(process);
+	survey->workers.at[id].useful_ns +=
+		working_time(survey->run, survey->classes, process).useful_ns;
+	if (process->threads.count)
+		survey->workers.at[id].runnable_ns += (double)process->threads.at[0].runnable_ns;
+}
+
+/* Ranks may make one collective from different lines. The second pass pools those sites. */
+static void gather(struct survey *survey, bool pools_sites)
+{
+	const struct run *run = survey->run;
+	uint32_t worker = 0;
+
+	vec_each(rank, &run->ranks) {
+		worker += rank > run->ranks.at && !process_same_rank(rank[-1].lead, rank->lead);
+		if (!pools_sites)
+			add_worker(survey, worker, rank->lead);
+		mpi_each_call(call, rank->lead) {
+			const struct mpi_comm *comm = mpi_comm_at(rank->lead, call->comm);
+
+			if (!comm || comm->size < 2 ||
+			    !is_blocking_collective(survey,
+						    node_place(run->catalog, call->path)->function))
+				continue;
+
+			struct meeting *meeting = find_meeting(
+				survey, call, comm, run->catalog->nodes.at[call->path].place);
+
+			if (!pools_sites)
+				attend(meeting, worker, call);
+			else if (meeting->members.count < comm->size)
+				attend(find_meeting(survey, call, comm, NONE), worker, call);
+		}
+	}
+}
+
+static void weigh(const struct survey *survey, struct meeting *meeting)
+{
+	bool is_held = holds_everyone(node_function(survey->run->catalog, meeting->node)->name);
+	const struct worker *workers = survey->workers.at;
+	const struct attendance *latest = meeting->members.at;
+	double count = (double)meeting->members.count, mean_ns = 0;
+	struct worker mean = {0};
+
+	if (meeting->members.count < meeting->comm->size)
+		return;
+	/* Around a root, some leave early without being late, so the work outside MPI must tell. */
+	vec_each(member, &meeting->members) {
+		mean_ns += member->ns / count;
+		mean.useful_ns += workers[member->worker].useful_ns / count;
+		mean.runnable_ns += workers[member->worker].runnable_ns / count;
+		if (is_held ? member->ns < latest->ns
+			    : workers[member->worker].useful_ns > workers[latest->worker].useful_ns)
+			latest = member;
+	}
+
+	const struct worker *late = &workers[latest->worker];
+	double cost_ns = mean_ns - latest->ns;
+
+	if (!is_held)
+		cost_ns = MIN(cost_ns, late->useful_ns - mean.useful_ns);
+	/* A rank that was kept off its core is late through no fault of the program. */
+	cost_ns -= MAX(late->runnable_ns - mean.runnable_ns, 0);
+	meeting->cost_ns = cost_ns / (double)survey->run->repeats;
+	meeting->wait_ns =
+		(mean_ns * count - latest->ns) / (count - 1) / (double)survey->run->repeats;
+	meeting->latest_rank = late->number;
+}
+
+/* The function in which this rank is furthest above the mean, if that explains much of the cost. */
+static const char *extra_work(const struct run *run, const struct meeting *meeting)
+{
+	const struct totals *totals = &run->totals[SOURCE_SAMPLES];
+	const struct catalog *catalog = run->catalog;
+	double *sums = xcalloc(catalog->functions.count, sizeof(*sums));
+	double best_ns = meeting->cost_ns * (double)run->repeats / 4;
+	const char *best = NULL;
+
+	for (enum source source = SOURCE_SAMPLES; source <= SOURCE_BLOCKED; source++)
+		for (size_t id = 0; id < run->totals[source].nodes.count; id++)
+			if (catalog->nodes.at[id].owner != NONE && !catalog->nodes.at[id].in_mpi)
+				sums[catalog->nodes.at[id].owner] +=
+					(double)run->totals[source].nodes.at[id].self;
+	for (size_t id = 0;
+	     totals->unit && !strcmp(totals->unit, "ns") && id < totals->functions.count; id++) {
+		const struct spread *spread = &totals->functions.at[id];
+		double excess_ns =
+			MIN((double)spread->max, sums[id]) - sums[id] / (double)run->rank_count;
+
+		if (spread->slowest_rank == meeting->latest_rank && excess_ns > best_ns &&
+		    catalog->functions.at[id].kind == FRAME_CODE) {
+			best_ns = excess_ns;
+			best = catalog->functions.at[id].name;
+		}
+	}
+	free(sums);
+	return best;
+}
+
+static void report(const struct run *run, const struct meeting *meeting, struct advice *advice)
+{
+	struct arena *arena = advice_arena(advice);
+	const char *function = extra_work(run, meeting);
+
+	advice_add(advice,
+		   &(struct finding){"imbalance", false, meeting->latest_rank,
+				     (int64_t)meeting->cost_ns,
+				     advice_where(advice, meeting->node)},
+		   "Rank %" PRId64 " comes late to %s, where %s %s%s. Spread the work more evenly; "
+		   "`--by rank` compares the ranks.",
+		   meeting->latest_rank, node_function(run->catalog, meeting->node)->name,
+		   meeting->members.count > 2 ? "the others each spend" : "the other spends",
+		   time_phrase(meeting->wait_ns, arena),
+		   function ? arena_format(arena, "; its extra time goes to %s", function) : "");
+}
+
+static int costliest_first(const void *left, const void *right)
+{
+	const struct meeting *a = left, *b = right;
+
+	return COMPARE(b->cost_ns, a->cost_ns) ?: COMPARE(a->latest_rank, b->latest_rank);
+}
+
+static void check(const struct run *run, struct advice *advice)
+{
+	struct survey survey = {run, mpi_classes(run)};
+	struct idmap reported = {0};
+
+	gather(&survey, false);
+	gather(&survey, true);
+	vec_each(meeting, &survey.meetings)
+		weigh(&survey, meeting);
+	vec_sort(&survey.meetings, costliest_first);
+	vec_each(meeting, &survey.meetings) {
+		size_t count = reported.count;
+
+		/* One line may serve a hundred communicators; its worst speaks for them. */
+		if (meeting->cost_ns >= NOTABLE_WAIT_NS && meeting->cost_ns < 9e18 &&
+		    advice_matters(advice, (int64_t)meeting->cost_ns) &&
+		    idmap_intern(&reported, run->catalog->nodes.at[meeting->node].place, count) ==
+			    count)
+			report(run, meeting, advice);
+		vec_release(&meeting->members);
+	}
+	idmap_release(&reported);
+	vec_release(&survey.workers);
+	vec_release(&survey.meetings);
+	strtab_release(&survey.meeting_ids);
+	free(survey.classes);
+}
+
+REGISTER(advice_check, mpi_imbalance) = {check};
