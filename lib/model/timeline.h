@@ -98,7 +98,7 @@ static inline uint32_t event_node(const struct event *event)
 
 /* The events of one process in time order, as its file's format gives them. */
 struct event_source {
-	/* The next events, valid until the next call. Returns how many, 0 at the end, or -1. */
+	/* The next events, all of one thread and valid until the next call. Returns how many, 0 at the end, or -1. */
 	long (*next)(struct event_source *source, struct event **events, struct error *err);
 	void (*close)(struct event_source *source);
 };

@@ -61,7 +61,7 @@ struct known_action {
 struct tick_scale {
 	uint64_t ticks;
 	int64_t ns;
-	int64_t ns_per_tick; /* times 2^32 */
+	double ns_per_tick;
 };
 
 struct recorder {
@@ -90,8 +90,9 @@ struct recorder {
 
 static inline int64_t scale_ticks(const struct tick_scale *scale, uint64_t ticks)
 {
-	return scale->ns +
-	       (int64_t)((__int128)(int64_t)(ticks - scale->ticks) * scale->ns_per_tick >> 32);
+	double ns = (double)(int64_t)(ticks - scale->ticks) * scale->ns_per_tick;
+
+	return scale->ns + (int64_t)MIN(MAX(ns, -0x1p58), 0x1p58);
 }
 
 /* rings.c. Reads all that the thread has written. */

@@ -9,7 +9,7 @@ static inline int64_t time_of(const struct tick_scale *scale, uint64_t ticks, in
 {
 	int64_t time_ns = scale_ticks(scale, ticks);
 
-	return (uint64_t)time_ns < LATEST_NS && time_ns > last_ns ? time_ns : last_ns;
+	return MAX(time_ns, last_ns);
 }
 
 static void read_clock(struct recorder *recorder, struct recorded_thread *thread, struct lane *lane,
@@ -113,30 +113,29 @@ static uint32_t read_sample_record(struct recorder *recorder, struct recorded_th
 static const uint64_t *read_plain_calls(struct recorder *recorder, struct recorded_thread *thread,
 					const uint64_t *word, const uint64_t *end)
 {
-	const struct tick_scale scale = recorder->scale;
 	struct chunk_item *items = recorder->chunk.items;
 	struct open_span *bottom = thread->spans.at, *top = bottom + thread->spans.count;
 	const struct open_span *ceiling = bottom + thread->spans.capacity;
 	uint32_t first = recorder->chunk.count, count = first, most = first + recorder->chunk_room;
-	uint64_t ticks = thread->calls.ticks;
-	int64_t now_ns = thread->calls.last_ns;
+	int64_t start_ns = scale_ticks(&recorder->scale, thread->calls.ticks), ticks = 0;
+	double ns_per_tick = recorder->scale.ns_per_tick;
 
+	if (start_ns < thread->calls.last_ns)
+		return word;
 	for (; word < end; word++) {
 		uint64_t head = *word;
 		shm_offset node = (uint32_t)head & ~(uint32_t)TRACE_KIND_MASK;
-		int64_t time_ns = time_of(&scale, ticks + (head >> 32), now_ns);
+		int64_t later = ticks + (int64_t)(head >> 32);
+		int64_t time_ns = start_ns + (int64_t)((double)later * ns_per_tick);
 
 		if ((head & TRACE_KIND_MASK) == TRACE_ENTER) {
 			struct known_node known = *known_node(recorder, node);
 
-			if (known.node != node || known.path == NONE || top == ceiling ||
-			    count == most)
+			if (known.node != node || known.path == NONE || top == ceiling || count == most)
 				break;
 			*top++ = (struct open_span){node, known.path, (int32_t)count};
-			items[count++] =
-				(struct chunk_item){time_ns, 0, known.path, .line = LINE_OPEN_SPAN};
-		} else if ((head & TRACE_KIND_MASK) == TRACE_SWITCH && top > bottom &&
-			   top[-1].item >= 0 &&
+			items[count++] = (struct chunk_item){time_ns, 0, known.path, .line = LINE_OPEN_SPAN};
+		} else if ((head & TRACE_KIND_MASK) == TRACE_SWITCH && top > bottom && top[-1].item >= 0 &&
 			   node == (top - 1 > bottom ? top[-2].node : thread->root)) {
 			struct chunk_item *item = &items[(--top)->item];
 
@@ -145,12 +144,11 @@ static const uint64_t *read_plain_calls(struct recorder *recorder, struct record
 		} else {
 			break;
 		}
-		ticks += head >> 32;
-		now_ns = time_ns;
+		ticks = later;
 	}
 	thread->spans.count = (size_t)(top - bottom);
-	thread->calls.ticks = ticks;
-	thread->calls.last_ns = now_ns;
+	thread->calls.ticks += (uint64_t)ticks;
+	thread->calls.last_ns = start_ns + (int64_t)((double)ticks * ns_per_tick);
 	recorder->chunk.count = count;
 	recorder->chunk_room -= count - first;
 	return word;

@@ -1,30 +1,41 @@
 #include "format/timeline/writer.h"
 
+#include <pthread.h>
+#include <stdio.h>
+
 #include "base/escape.h"
 
 enum { NUMBER_BYTES = 24, LINE_BYTES = 5 * NUMBER_BYTES, SMALL_NUMBERS = 1000 };
 
-/* A tab and up to three digits, to be stored at once; the length is known from the value. */
-static char small_numbers[SMALL_NUMBERS][4];
+/* A tab and up to three digits, to be stored at once. */
+static struct {
+	char text[4];
+	uint32_t length;
+} small_numbers[SMALL_NUMBERS];
 
-__attribute__((constructor)) static void spell_small_numbers(void)
+static void spell_small_numbers(void)
 {
 	for (unsigned value = 0; value < SMALL_NUMBERS; value++) {
-		char *at = small_numbers[value];
+		char text[8];
 
-		*at++ = '\t';
-		if (value >= 100)
-			*at++ = (char)('0' + value / 100);
-		if (value >= 10)
-			*at++ = (char)('0' + value / 10 % 10);
-		*at = (char)('0' + value % 10);
+		small_numbers[value].length = (uint32_t)snprintf(text, sizeof(text), "\t%u", value);
+		memcpy(small_numbers[value].text, text, 4);
 	}
+}
+
+static void prepare_numbers(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, spell_small_numbers);
 }
 
 static inline char *put_small(char *at, uint64_t value)
 {
-	memcpy(at, small_numbers[value], 4);
-	return at + 2 + (value >= 10) + (value >= 100);
+	uint32_t length = small_numbers[value].length;
+
+	memcpy(at, small_numbers[value].text, 4);
+	return at + length;
 }
 
 static char *put_large(char *at, uint64_t value)
@@ -78,6 +89,7 @@ uint32_t chunk_define_action(struct chunk_writer *chunk, const struct action *ac
 	struct strbuf *out = &chunk->definitions;
 	struct action *last = &chunk->last_defined[action->kind];
 
+	prepare_numbers();
 	if (!(chunk->defined_kinds >> action->kind & 1))
 		*last = (struct action){.type = ""};
 	strbuf_add(out, "a\t");
@@ -158,22 +170,46 @@ static char *put_flags(char *at, const struct chunk_writer *chunk, const struct 
 	return at;
 }
 
-static char *put_items(char *at, const struct chunk_writer *chunk, int64_t time_ns)
+/* What a chunk's first line says. */
+struct extent {
+	int64_t start_ns, end_ns;
+	uint32_t left_open;
+};
+
+static char *put_other_item(char *at, const struct chunk_writer *chunk, const struct chunk_item *item,
+			    uint64_t gap_ns)
 {
+	at = item->flags ? put_flags(at, chunk, item) : at;
+	*at++ = (char)item->line;
+	at = put_id(put_field(at, gap_ns), item->path);
+	if (item->line != LINE_OPEN_SPAN && item->line != LINE_SUBMIT)
+		at = put_field(at, (uint64_t)item->amount);
+	return end_line(at, chunk, item->first_note);
+}
+
+static char *put_items(char *at, const struct chunk_writer *chunk, struct extent *extent)
+{
+	int64_t time_ns = extent->start_ns, end_ns = time_ns;
+
 	for (const struct chunk_item *item = chunk->items, *end = item + chunk->count; item < end;
 	     item++) {
-		struct chunk_item own = *item; /* the text could alias it */
+		uint64_t gap_ns = (uint64_t)(item->time_ns - time_ns);
+		int64_t amount = item->amount;
+		uint32_t path = item->path, notes = item->first_note;
 
-		if (own.flags)
-			at = put_flags(at, chunk, item);
-		*at++ = (char)own.line;
-		at = put_field(at, (uint64_t)(own.time_ns - time_ns));
-		at = own.path < SMALL_NUMBERS ? put_small(at, own.path) : put_id(at, own.path);
-		if (own.line != LINE_OPEN_SPAN && own.line != LINE_SUBMIT)
-			at = put_field(at, (uint64_t)own.amount);
-		at = end_line(at, chunk, own.first_note);
-		time_ns = own.time_ns;
+		time_ns = item->time_ns;
+		if (item->line == LINE_SPAN)
+			end_ns = MAX(end_ns, time_ns + amount);
+		if (item->line == LINE_SPAN && !item->flags && path != NONE) {
+			*at = LINE_SPAN;
+			at = put_field(put_field(put_field(at + 1, gap_ns), path), (uint64_t)amount);
+			at = end_line(at, chunk, notes);
+		} else {
+			extent->left_open += item->line == LINE_OPEN_SPAN;
+			at = put_other_item(at, chunk, item, gap_ns);
+		}
 	}
+	extent->end_ns = MAX(end_ns, time_ns);
 	return at;
 }
 
@@ -196,29 +232,23 @@ void chunk_write(struct chunk_writer *chunk, uint32_t thread, struct strbuf *out
 	if (!chunk->count && !chunk->closings.count)
 		return;
 
-	int64_t start_ns = chunk->count ? chunk->items[0].time_ns
-					: chunk->closings.at[chunk->closings.count - 1].time_ns;
-	int64_t end_ns = start_ns;
-	uint32_t left_open = 0;
-
-	for (const struct chunk_item *item = chunk->items; item < chunk->items + chunk->count;
-	     item++) {
-		left_open += item->line == LINE_OPEN_SPAN;
-		end_ns = MAX(end_ns, item->time_ns + (item->line == LINE_SPAN ? item->amount : 0));
-	}
-
+	struct extent extent = {chunk->count ? chunk->items[0].time_ns
+					     : chunk->closings.at[chunk->closings.count - 1].time_ns};
 	size_t lines = 2 + chunk->count + chunk->closings.count + chunk->notes.count;
-	char *at = strbuf_room(out, lines * LINE_BYTES + chunk->definitions.length);
+	char *head = strbuf_room(out, lines * LINE_BYTES + chunk->definitions.length);
+	char *body = head + LINE_BYTES, *at = body;
 
-	at = put_field(put_field(stpcpy(at, "chunk"), thread), (uint64_t)start_ns);
-	at = put_field(put_field(at, (uint64_t)end_ns), left_open);
-	*at++ = '\n';
+	prepare_numbers();
 	if (chunk->definitions.length)
 		at = mempcpy(at, chunk->definitions.data, chunk->definitions.length);
-	at = put_items(put_closings(at, chunk), chunk, start_ns);
+	at = put_items(put_closings(at, chunk), chunk, &extent);
 	*at++ = LINE_CHUNK_END;
 	*at++ = '\n';
-	out->length = (size_t)(at - out->data);
+	head = put_field(put_field(stpcpy(head, "chunk"), thread), (uint64_t)extent.start_ns);
+	head = put_field(put_field(head, (uint64_t)extent.end_ns), extent.left_open);
+	*head++ = '\n';
+	memmove(head, body, (size_t)(at - body));
+	out->length = (size_t)(head - out->data + (at - body));
 	chunk->count = chunk->action_count = chunk->defined_kinds = 0;
 	chunk->closings.count = chunk->notes.count = chunk->definitions.length = 0;
 }

@@ -10,8 +10,8 @@ struct record_index {
 };
 
 struct open_span {
-	int64_t end_ns;
 	uint32_t cost; /* NONE if it has none */
+	int64_t end_ns;
 	uint32_t task; /* the innermost task at or around it, unless a wait lies between; or NONE */
 };
 
@@ -84,41 +84,49 @@ static uint32_t add_task(struct replay *replay, const struct event *event, bool 
 	return id;
 }
 
+static void replay_task_or_wait(struct replay *replay, const struct event *event,
+				struct open_span *span, bool counts, int64_t ns)
+{
+	if (span->task != NONE)
+		add_ns(&replay->process->tasks.at[span->task].self_ns, -ns);
+	span->task = replay->kinds[event->path] == FRAME_TASK ? add_task(replay, event, counts, ns) : NONE;
+}
+
 /* A span counts as a call where it starts, and its time wherever it falls. */
-static inline void replay_span(struct replay *replay, const struct event *event)
+static inline void replay_span(struct replay *replay, const struct event *event,
+			       struct open_spans *stack)
 {
 	struct process *process = replay->process;
-	struct open_spans *stack = &replay->stacks[event->thread];
 	int64_t end_ns = event->time_ns + event->duration_ns;
 	int64_t ns = MIN(end_ns, replay->to_ns) - MAX(event->time_ns, replay->from_ns);
 	bool counts = event->time_ns >= replay->from_ns && !(event->flags & EVENT_CONTINUED);
+
+	if ((size_t)event->depth + 2 > stack->count)
+		vec_resize(stack, (size_t)event->depth + 2);
+
+	/* Entry 0 ends before anything; and other tools' spans may overlap without nesting. */
+	struct open_span *span = &stack->at[event->depth + 1];
+	bool is_nested = span[-1].end_ns >= MAX(end_ns, 1);
+	uint32_t outer_cost = is_nested ? span[-1].cost : NONE;
+
+	span->end_ns = end_ns;
+	span->cost = outer_cost;
+	span->task = is_nested ? span[-1].task : NONE;
+	/* A killed job's last profile may lack the newest paths. */
+	if (event->path >= process->paths.count)
+		return;
+
 	enum frame_kind kind = replay->kinds[event->path];
 
 	if (kind == FRAME_MPI)
 		mpi_replay_call(replay->mpi, event, counts, MAX(ns, 0));
 	if (ns <= 0 && !counts)
 		return;
-	while (stack->count && stack->at[stack->count - 1].end_ns <= event->time_ns)
-		stack->count--;
-
-	/* Other tools' spans may overlap without nesting. */
-	struct open_span outer = stack->count && stack->at[stack->count - 1].end_ns >= end_ns
-					 ? stack->at[stack->count - 1]
-					 : (struct open_span){0, NONE, NONE};
-	struct open_span span = {end_ns, add_cost(replay, SOURCE_CALLS, event, counts, ns),
-				 outer.task};
-
-	if (outer.cost != NONE)
-		add_ns(&process->costs.at[outer.cost].self, -ns);
-	if (kind == FRAME_TASK || kind == FRAME_WAIT) {
-		span.task = kind == FRAME_TASK ? add_task(replay, event, counts, ns) : NONE;
-		if (outer.task != NONE)
-			add_ns(&process->tasks.at[outer.task].self_ns, -ns);
-	}
-	if (stack->count == stack->capacity)
-		*vec_add(stack) = span;
-	else
-		stack->at[stack->count++] = span;
+	span->cost = add_cost(replay, SOURCE_CALLS, event, counts, ns);
+	if (outer_cost != NONE)
+		add_ns(&process->costs.at[outer_cost].self, -ns);
+	if (kind == FRAME_TASK || kind == FRAME_WAIT)
+		replay_task_or_wait(replay, event, span, counts, ns);
 }
 
 static void replay_sample(struct replay *replay, const struct event *event)
@@ -143,16 +151,17 @@ static int replay_events(struct replay *replay, struct event_source *source, str
 	long count;
 
 	while ((count = source->next(source, &events, err)) > 0) {
+		if (events->thread >= process->threads.count)
+			continue;
+
+		struct open_spans *stack = &replay->stacks[events->thread];
+
 		for (const struct event *event = events; event < events + count; event++) {
 			if (event->time_ns >= replay->to_ns)
 				return 0;
-			/* A killed job's last profile may lack the newest ids. */
-			if (event->path >= process->paths.count ||
-			    event->thread >= process->threads.count)
-				continue;
 			if (event->kind == EVENT_SPAN)
-				replay_span(replay, event);
-			else if (event->kind <= EVENT_BLOCKED)
+				replay_span(replay, event, stack);
+			else if (event->kind <= EVENT_BLOCKED && event->path < process->paths.count)
 				replay_sample(replay, event);
 		}
 	}
