@@ -65,8 +65,6 @@ static void add_action(struct strbuf *out, const struct event *event, const stru
 {
 	bool is_collective = action_starts_collective(action);
 
-	if (event->action_count > 1 || !(action_sends(action) || action->kind == ACTION_POST))
-		add_key(out, action_kind_words[action->kind]);
 	if (action->kind != ACTION_ALL_TO_ALL && action->kind != ACTION_AMONG_SOME)
 		add_peer(out, is_collective ? "root=" : "peer=", action->peer);
 	if (!is_collective && action->kind != ACTION_COLLECTED)
@@ -79,19 +77,41 @@ static void add_action(struct strbuf *out, const struct event *event, const stru
 	}
 	if (action->bytes || action->kind == ACTION_SEND || action->kind == ACTION_RECEIVED)
 		add_number(out, "bytes=", action->bytes);
+	else if (action->bytes_in)
+		add_number(out, "bytes=", action->bytes_in);
 	if (action->comm)
 		add_comm(out, event->process, action->comm);
 }
 
-static const char *detail_of(struct log *log, const struct event *event)
+/* A blocking receive is shown as one: what arrived, and which wildcards it came by. */
+static void add_actions(struct strbuf *out, const struct event *event)
+{
+	const struct action *end = event->actions + MIN(event->action_count, ACTIONS_SHOWN);
+
+	for (const struct action *action = event->actions; action < end; action++) {
+		const struct action *post = action;
+		bool is_start = action_moves_bytes(action) || action->kind == ACTION_POST;
+
+		action += post->kind == ACTION_POST && post + 1 < end &&
+			  post[1].kind == ACTION_RECEIVED;
+		strbuf_add(out, out->length ? ";" : "");
+		if (!is_start || post != event->actions || action + 1 != end)
+			add_key(out, action_kind_words[action->kind]);
+		add_action(out, event, action);
+		if (post != action && post->peer == PEER_ANY)
+			add_key(out, "any-source");
+		if (post != action && post->tag == PEER_ANY)
+			add_key(out, "any-tag");
+	}
+}
+
+static const char *detail_of(struct log *log, const struct event *event, bool is_parallel)
 {
 	struct strbuf *out = &log->detail;
 
 	out->length = 0;
-	for (uint32_t i = 0; i < MIN(event->action_count, ACTIONS_SHOWN); i++) {
-		strbuf_add(out, out->length ? ";" : "");
-		add_action(out, event, &event->actions[i]);
-	}
+	if (event->action_count)
+		add_actions(out, event);
 	if (event->action_count > ACTIONS_SHOWN)
 		strbuf_format(out, "; and %u more", event->action_count - ACTIONS_SHOWN);
 	if (event->flags & EVENT_SUBMITTED) {
@@ -101,7 +121,8 @@ static const char *detail_of(struct log *log, const struct event *event)
 	}
 	if (event->kind == EVENT_BLOCKED)
 		add_key(out, "blocked");
-	if (event->flags & EVENT_CONTINUED)
+	/* A worker takes part in a parallel region without calling it. */
+	if (event->flags & EVENT_CONTINUED && !is_parallel)
 		add_key(out, "continued");
 	if (event->flags & EVENT_UNFINISHED)
 		add_key(out, "unfinished");
@@ -117,14 +138,16 @@ static void add_event(struct log *log, const struct event *event, uint32_t node)
 						       : unnamed;
 	bool has_line = place && place->line;
 
-	table_add(log->table, cell_ns(event->time_ns), cell_id(process_rank(event->process)),
-		  cell_id(event->thread), cell_symbol(name),
-		  event->kind == EVENT_SUBMIT ? cell_empty() : cell_ns(event->duration_ns),
-		  cell_text(detail_of(log, event)),
-		  event->kind == EVENT_SPAN ? cell_id(event->depth) : cell_empty(),
-		  has_line ? cell_text(place->file) : cell_empty(),
-		  has_line ? cell_id(place->line) : cell_empty(),
-		  cell_id(event->process->head.repeat));
+	table_add(
+		log->table, cell_ns(event->time_ns), cell_id(process_rank(event->process)),
+		cell_id(event->thread), cell_symbol(name),
+		event->kind == EVENT_SUBMIT ? cell_empty() : cell_ns(event->duration_ns),
+		cell_text(detail_of(log, event,
+				    place && node_function(catalog, node)->kind == FRAME_PARALLEL)),
+		event->kind == EVENT_SPAN ? cell_id(event->depth) : cell_empty(),
+		has_line ? cell_text(place->file) : cell_empty(),
+		has_line ? cell_id(place->line) : cell_empty(),
+		cell_id(event->process->head.repeat));
 }
 
 static int add_events(struct log *log, const struct process_set *processes, struct error *err)

@@ -172,7 +172,7 @@ static void add_cause(const struct catalog *catalog, const struct cause *cause, 
 	struct strbuf where = {0}, waited_in = {0};
 
 	/* A few samples say nothing about a rank that mostly slept. */
-	if (cause->function_ns && cause->function_ns >= cause->total_ns / 5)
+	if (cause->function_ns && cause->function_ns >= cause->total_ns / 10)
 		strbuf_format(&where, "%s, then ", catalog->functions.at[cause->function].name);
 	describe_call(&where, catalog, cause->key.cause_place);
 	describe_call(&waited_in, catalog, cause->key.place);

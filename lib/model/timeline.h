@@ -36,11 +36,13 @@ enum { PEER_ANY = -1, PEER_UNKNOWN = -2 }; /* also for tags */
 struct action {
 	uint64_t comm; /* the same on all of its members; 0 if there is none */
 	uint64_t request; /* 0 in a blocking call */
-	uint64_t count, bytes;
+	uint64_t count;
+	uint64_t bytes; /* sent; those that arrived for ACTION_RECEIVED and ACTION_PROBED */
 	int32_t peer; /* a world rank; a collective's root */
 	int32_t tag; /* in a collective: how many processes take part */
 	const char *type; /* "" if unknown */
 	enum action_kind kind;
+	uint64_t bytes_in; /* that a collective, one-sided or file call takes in */
 };
 
 static inline bool action_starts_collective(const struct action *action)
@@ -48,9 +50,10 @@ static inline bool action_starts_collective(const struct action *action)
 	return action->kind >= ACTION_ALL_TO_ALL && action->kind <= ACTION_AMONG_SOME;
 }
 
-static inline bool action_sends(const struct action *action)
+static inline bool action_moves_bytes(const struct action *action)
 {
-	return action->kind == ACTION_SEND || action_starts_collective(action);
+	return action->kind == ACTION_SEND || action->kind == ACTION_ARGUMENTS ||
+	       action_starts_collective(action);
 }
 
 /* A damaged file may hold any times, and must not cause undefined behaviour. */
@@ -98,7 +101,8 @@ static inline uint32_t event_node(const struct event *event)
 
 /* The events of one process in time order, as its file's format gives them. */
 struct event_source {
-	/* The next events, all of one thread and valid until the next call. Returns how many, 0 at the end, or -1. */
+	/* The next events, all of one thread and valid until the next call. Returns how many, 0 at
+	 * the end, or -1. */
 	long (*next)(struct event_source *source, struct event **events, struct error *err);
 	void (*close)(struct event_source *source);
 };

@@ -66,14 +66,15 @@ static struct known_action *define(struct recorder *recorder, const struct trace
 	    !memcmp(&known->message, message, sizeof(*message)))
 		return known;
 
-	struct action action = {message->comm,
-				message->request,
-				message->count,
-				message->bytes,
-				message->peer,
-				message->tag,
-				type_name(recorder, message->type),
-				message->action};
+	struct action action = {.comm = message->comm,
+				.request = message->request,
+				.count = message->count,
+				.bytes = message->bytes,
+				.peer = message->peer,
+				.tag = message->tag,
+				.type = type_name(recorder, message->type),
+				.kind = message->action,
+				.bytes_in = message->bytes_in};
 
 	*known = (struct known_action){*message, recorder->chunk_serial,
 				       chunk_define_action(&recorder->chunk, &action), -1};

@@ -87,6 +87,9 @@ void timeline_file_start_half(struct timeline_file *file)
 	char *older_path = xformat("%s" TIMELINE_OLDER_SUFFIX, file->stem);
 
 	timeline_file_flush(file);
+	/* Renaming over a file would make ext4 write the new one to disk at once. */
+	if (file->state == FILE_WRITING)
+		unlink(older_path);
 	if (file->state == FILE_WRITING && (close(file->fd) < 0 || rename(path, older_path) < 0))
 		fail(file, older_path);
 	file->fd = -1;

@@ -55,7 +55,8 @@ static void set_scale(struct recorder *recorder)
 		recorder->older_scale = *scale;
 	}
 	if (scale->ticks > base->ticks)
-		scale->ns_per_tick = (double)(scale->ns - base->ns) / (double)(scale->ticks - base->ticks);
+		scale->ns_per_tick =
+			(double)(scale->ns - base->ns) / (double)(scale->ticks - base->ticks);
 }
 
 static void start_clock(struct recorder *recorder)

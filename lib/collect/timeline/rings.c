@@ -131,11 +131,14 @@ static const uint64_t *read_plain_calls(struct recorder *recorder, struct record
 		if ((head & TRACE_KIND_MASK) == TRACE_ENTER) {
 			struct known_node known = *known_node(recorder, node);
 
-			if (known.node != node || known.path == NONE || top == ceiling || count == most)
+			if (known.node != node || known.path == NONE || top == ceiling ||
+			    count == most)
 				break;
 			*top++ = (struct open_span){node, known.path, (int32_t)count};
-			items[count++] = (struct chunk_item){time_ns, 0, known.path, .line = LINE_OPEN_SPAN};
-		} else if ((head & TRACE_KIND_MASK) == TRACE_SWITCH && top > bottom && top[-1].item >= 0 &&
+			items[count++] =
+				(struct chunk_item){time_ns, 0, known.path, .line = LINE_OPEN_SPAN};
+		} else if ((head & TRACE_KIND_MASK) == TRACE_SWITCH && top > bottom &&
+			   top[-1].item >= 0 &&
 			   node == (top - 1 > bottom ? top[-2].node : thread->root)) {
 			struct chunk_item *item = &items[(--top)->item];
 

@@ -186,6 +186,8 @@ static void scan_action_fields(struct scanner *scan, struct action *action, stru
 		action->comm = scan_hex(scan);
 	if (next_is_filled(scan))
 		action->type = scan_type(scan, types);
+	if (next_is_filled(scan))
+		action->bytes_in = scan_number(scan, UINT64_MAX, "a number of bytes");
 	scan_line_end(scan);
 }
 

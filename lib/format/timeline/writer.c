@@ -104,10 +104,13 @@ uint32_t chunk_define_action(struct chunk_writer *chunk, const struct action *ac
 	at = action->request == last->request ? put_nothing(at) : put_hex(at, action->request);
 	at = action->comm == last->comm ? put_nothing(at) : put_hex(at, action->comm);
 	out->length = (size_t)(at - out->data);
-	if (strcmp(action->type, last->type) != 0) {
-		strbuf_char(out, '\t');
+	strbuf_char(out, '\t');
+	if (action->type != last->type && strcmp(action->type, last->type) != 0)
 		escape_field(out, *action->type ? action->type : "-");
-	}
+	if (action->bytes_in != last->bytes_in)
+		out->length =
+			(size_t)(put_field(strbuf_room(out, NUMBER_BYTES + 8), action->bytes_in) -
+				 out->data);
 	while (out->data[out->length - 1] == '\t')
 		out->length--;
 	strbuf_char(out, '\n');
@@ -176,8 +179,8 @@ struct extent {
 	uint32_t left_open;
 };
 
-static char *put_other_item(char *at, const struct chunk_writer *chunk, const struct chunk_item *item,
-			    uint64_t gap_ns)
+static char *put_other_item(char *at, const struct chunk_writer *chunk,
+			    const struct chunk_item *item, uint64_t gap_ns)
 {
 	at = item->flags ? put_flags(at, chunk, item) : at;
 	*at++ = (char)item->line;
@@ -202,7 +205,8 @@ static char *put_items(char *at, const struct chunk_writer *chunk, struct extent
 			end_ns = MAX(end_ns, time_ns + amount);
 		if (item->line == LINE_SPAN && !item->flags && path != NONE) {
 			*at = LINE_SPAN;
-			at = put_field(put_field(put_field(at + 1, gap_ns), path), (uint64_t)amount);
+			at = put_field(put_field(put_field(at + 1, gap_ns), path),
+				       (uint64_t)amount);
 			at = end_line(at, chunk, notes);
 		} else {
 			extent->left_open += item->line == LINE_OPEN_SPAN;
@@ -232,8 +236,9 @@ void chunk_write(struct chunk_writer *chunk, uint32_t thread, struct strbuf *out
 	if (!chunk->count && !chunk->closings.count)
 		return;
 
-	struct extent extent = {chunk->count ? chunk->items[0].time_ns
-					     : chunk->closings.at[chunk->closings.count - 1].time_ns};
+	struct extent extent = {chunk->count
+					? chunk->items[0].time_ns
+					: chunk->closings.at[chunk->closings.count - 1].time_ns};
 	size_t lines = 2 + chunk->count + chunk->closings.count + chunk->notes.count;
 	char *head = strbuf_room(out, lines * LINE_BYTES + chunk->definitions.length);
 	char *body = head + LINE_BYTES, *at = body;

@@ -77,14 +77,11 @@ static void describe(enum weakness weakness, double worst, struct strbuf *out)
 			"no timeline was recorded, so its events, and waits for it, are left out");
 	case LIMITED:
 		return strbuf_format(out,
-				     "the timeline was cut at its size limit, by %.3f s; "
+				     "the timeline ends at %.3f s; "
 				     "see --limit and --keep-last of 'hpcprof record'",
 				     worst);
 	case LATE:
-		return strbuf_format(out,
-				     "the timeline was cut at its start (--keep-last), "
-				     "and is whole from %.3f s on",
-				     worst);
+		return strbuf_format(out, "the timeline begins at %.3f s (--keep-last)", worst);
 	case CUT:
 		return strbuf_format(out,
 				     "the timeline is cut short at %.3f s: the job was killed "

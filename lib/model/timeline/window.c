@@ -89,7 +89,8 @@ static void replay_task_or_wait(struct replay *replay, const struct event *event
 {
 	if (span->task != NONE)
 		add_ns(&replay->process->tasks.at[span->task].self_ns, -ns);
-	span->task = replay->kinds[event->path] == FRAME_TASK ? add_task(replay, event, counts, ns) : NONE;
+	span->task = replay->kinds[event->path] == FRAME_TASK ? add_task(replay, event, counts, ns)
+							      : NONE;
 }
 
 /* A span counts as a call where it starts, and its time wherever it falls. */

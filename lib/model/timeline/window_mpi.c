@@ -141,9 +141,10 @@ void mpi_replay_call(struct mpi_replay *replay, const struct event *event, bool 
 				(void *)((uintptr_t)call_id + 1);
 		else if (action->kind == ACTION_RECEIVED || action->kind == ACTION_CANCELLED)
 			end_receive(replay, event, action, call_id);
-		if (!counts || !action_sends(action))
+		if (!counts || !action_moves_bytes(action))
 			continue;
 		call->sent_bytes += action->bytes;
+		call->received_bytes += action->bytes_in;
 		if (action->kind == ACTION_SEND)
 			add_send(replay, event, action, call);
 		if (action->kind == ACTION_SEND || action->bytes)

@@ -45,7 +45,9 @@ enum { TRACE_ANY = -1, TRACE_UNKNOWN = -2 }; /* for a peer or a tag */
 struct trace_message {
 	uint64_t comm; /* the same on all of its members; 0 if there is none */
 	uint64_t request; /* the handle; 0 in a blocking call */
-	uint64_t count, bytes;
+	uint64_t count;
+	uint64_t bytes; /* sent; those that arrived for TRACE_RECEIVED and TRACE_PROBED */
+	uint64_t bytes_in; /* that a collective, one-sided or file call takes in */
 	int32_t peer; /* a rank of MPI_COMM_WORLD */
 	int32_t tag; /* in a collective: how many processes take part, of both groups */
 	shm_offset type; /* the datatype's name, a string that never changes; or 0 */

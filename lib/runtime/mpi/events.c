@@ -24,7 +24,8 @@ FAST_PATH struct trace_message message_of(const struct operation *operation, boo
 		.comm = operation->comm ? operation->comm->shared.id : 0,
 		.request = request,
 		.count = count > 0 ? count : 0,
-		.bytes = inward ? operation->received_bytes : operation->sent_bytes,
+		.bytes = inward ? 0 : operation->sent_bytes,
+		.bytes_in = receives_message(operation->function) ? 0 : operation->received_bytes,
 		.peer = traced_peer(inward && envelope->from != MPI_PEER_NONE ? envelope->from
 									      : envelope->to),
 		.tag = traced_tag(inward ? envelope->receive_tag : envelope->send_tag),

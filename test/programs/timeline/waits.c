@@ -1,6 +1,6 @@
 /*
- * Three ranks, in scenes whose waits are known by construction. Each argument names one. One rank is
- * late at a time, by sleeping unless the scene is about what it ran.
+ * Three ranks, in scenes whose waits are known by construction. Each argument names one. One rank
+ * is late at a time, by sleeping unless the scene is about what it ran.
  */
 #include <mpi.h>
 #include <string.h>
@@ -91,7 +91,8 @@ static void persistent(void)
 	for (int i = 0; i < 3; i++) {
 		be_late(i == 1 ? 2 : -1);
 		MPI_Start(&request);
-		MPI_Wait(&request, MPI_STATUS_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+		MPI_Wait(&request,
+			 MPI_STATUS_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
 	}
 	MPI_Request_free(&request);
 }
@@ -192,10 +193,17 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*play)(void);
-	} scenes[] = {{"sender", sender}, {"receiver", receiver},	{"wildcard", wildcard},
-		      {"order", order},	  {"persistent", persistent},	{"probe", probe},
-		      {"split", split},	  {"collectives", collectives}, {"paused", paused},
-		      {"flood", flood},	  {"chain", chain}};
+	} scenes[] = {{"sender", sender},
+		      {"receiver", receiver},
+		      {"wildcard", wildcard},
+		      {"order", order},
+		      {"persistent", persistent},
+		      {"probe", probe},
+		      {"split", split},
+		      {"collectives", collectives},
+		      {"paused", paused},
+		      {"flood", flood},
+		      {"chain", chain}};
 	static char buffer[1024];
 
 	MPI_Init(&argc, &argv);
