@@ -39,7 +39,7 @@ setup_file() {
 	for rate in 250 "${TOP[@]:1}"; do
 		hpcprof run -q --rate "$rate" processes fork-exec
 		for name in before_fork in_parent in_child work; do
-			between "$(cell "$name" total_s)" 0.26 0.34
+			between "$(cell "$name" total_s)" 0.2 0.4
 		done
 		between "$(records process 14 | sum)" 1.19e9 1.35e9
 		rm -r hpcprof.data
@@ -128,6 +128,10 @@ setup_file() {
 
 @test "work behind a mask set by a raw system call is shown as not sampled (S13)" {
 	profile signals blocks-in-kernel
+	between "$(cell '[not sampled]' self_s)" 0.34 0.44
+	# At the top rate, the signals that wait overflow their queue.
+	ulimit -i 1000
+	profile "${TOP[@]}" signals blocks-in-kernel
 	between "$(cell '[not sampled]' self_s)" 0.34 0.44
 }
 

@@ -2,7 +2,6 @@
 #include <ctype.h>
 #include <unistd.h>
 
-#include "base/output.h"
 #include "collect/served.h"
 #include "format/profile.h"
 
@@ -110,13 +109,8 @@ static int write_profile(const struct target *target, struct error *err)
 {
 	bool compress = target->ended && target->config->settings.compress;
 	char *path = xformat("%s.prof%s", target->file_stem, compress ? ".gz" : "");
-	struct output out;
-	int result = output_open(&out, path, err);
+	int result = profile_save(target->process, path, err);
 
-	if (result == 0) {
-		profile_write(target->process, &out.text);
-		result = output_commit(&out, err);
-	}
 	if (result == 0 && compress) {
 		path[strlen(path) - strlen(".gz")] = '\0';
 		unlink(path);

@@ -60,6 +60,7 @@ uint32_t modules_add(struct served *served, const struct image *image, const cha
 		module.id = add_record(served->target.process, kept.id, path);
 		module.has_lines = kept.has_lines;
 	}
+	module.start = image->start;
 	module.bias = image->bias;
 	*vec_add(&served->modules) = module;
 	free(path);

@@ -100,13 +100,17 @@ static uint32_t extend_path(struct target *target, uint32_t parent, const struct
 	uint32_t marked = node->module, module = marked & ~MARK_LEAF;
 
 	if (module == MARK_SCOPE)
-		return call_walk_scope_path(target, (shm_offset)node->address);
+		return call_walk_scope_path(target, node->address);
 	if (module < MARK_LIMIT)
 		return samples_gap(target, parent, module);
 	module = modules_find(served, module);
+
+	uint64_t start = module == NONE ? 0 : served->modules.at[module].start;
+	uint64_t address = start + (uint32_t)(node->address - start);
+
 	if (marked & MARK_LEAF)
-		return modules_end_path(served, parent, module, node->address, node->into_function);
-	return modules_extend_path(served, parent, module, node->address);
+		return modules_end_path(served, parent, module, address, node->into_function);
+	return modules_extend_path(served, parent, module, address);
 }
 
 uint32_t target_sample_path(struct target *target, shm_offset offset)
@@ -191,16 +195,16 @@ static void walk_tree(struct tree_walk *walk, const struct sample_thread *tree)
 			return;
 
 		uint32_t path = extend_path(target, next.parent_path, node);
+		const struct sample_leaf *leaf = target_at(target, next.node, sizeof(*leaf));
 
+		if (!(node->module & MARK_LEAF))
+			*vec_add(&walk->pending) =
+				(struct pending){node->children, next.node, path};
+		else if (leaf)
+			add_cost(walk, path, leaf->count, leaf->weight);
 		for (size_t side = 0; side < 2; side++)
 			if ((next.node = node->siblings[side]))
 				*vec_add(&walk->pending) = next;
-		if (node->module & MARK_LEAF)
-			add_cost(walk, path, node->count, node->weight);
-		else
-			*vec_add(&walk->pending) = (struct pending){
-				node->children, (shm_offset)((char *)node - (char *)target->shm),
-				path};
 	}
 }
 

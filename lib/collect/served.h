@@ -15,7 +15,7 @@ struct usage {
 };
 
 struct served_module {
-	uintptr_t bias;
+	uintptr_t start, bias;
 	uint32_t id; /* NONE for hpcprof's own libraries, which stacks do not show */
 	bool has_lines;
 };

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/output.h"
+
 enum { PROFILE_FORMAT = 1 };
 
 void format_write_banner(struct strbuf *out, const char *kind, unsigned format)
@@ -64,7 +66,8 @@ static const struct field head_fields[] = {
 	{FIELD_END},
 };
 
-void profile_write(const struct process *process, struct strbuf *out)
+/* `file` is NULL, or owns `out` and takes the text as it gathers. */
+static void write_lines(const struct process *process, struct strbuf *out, struct output *file)
 {
 	size_t records = 0;
 
@@ -74,12 +77,30 @@ void profile_write(const struct process *process, struct strbuf *out)
 		const struct record_type *type = record_type(kind);
 		const struct record_array *array = process_records(process, kind);
 
-		for (uint32_t id = 0; id < array->count; id++)
+		for (uint32_t id = 0; id < array->count; id++) {
 			record_write(out, type->name, type->numbered ? id : NONE, type->fields,
 				     array->at + id * type->size);
+			if (file)
+				output_flush(file);
+		}
 		records += array->count;
 	}
 	strbuf_format(out, "end\t%zu%s\n", records, process->cut ? "\tcut" : "");
+}
+
+void profile_write(const struct process *process, struct strbuf *out)
+{
+	write_lines(process, out, NULL);
+}
+
+int profile_save(const struct process *process, const char *path, struct error *err)
+{
+	struct output file;
+
+	if (output_open(&file, path, err) < 0)
+		return -1;
+	write_lines(process, &file.text, &file);
+	return output_commit(&file, err);
 }
 
 /* If the line is of that kind, returns its fields. */

@@ -12,6 +12,8 @@ int format_read_banner(struct lines *lines, const char *kind, unsigned newest, s
 
 /* Appends a whole profile of a process that has not been linked, from banner to closing line. */
 void profile_write(const struct process *process, struct strbuf *out);
+/* Writes that to a file, which is replaced only once the new one is whole. */
+int profile_save(const struct process *process, const char *path, struct error *err);
 /* Reads from the banner to the closing line, or to a cut. NULL on an error. */
 struct process *profile_read(struct lines *lines, struct error *err);
 /* Reads only the banner and the head. */

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/output.h"
 #include "collect/collector.h"
 #include "format/input.h"
 #include "format/profile.h"
@@ -106,7 +105,6 @@ static void write_child_profile(struct session *session, const char *warning)
 {
 	const struct job *job = session->job;
 	struct process *process = process_new();
-	struct output out;
 	struct error err;
 
 	job_describe(job, process);
@@ -121,13 +119,8 @@ static void write_child_profile(struct session *session, const char *warning)
 	const char *path = arena_format(&session->arena, "%s/%s%s.%d.%jx" PROFILE_SUFFIX,
 					job->run.folder, rank, system_host(), session->child.pid,
 					(uintmax_t)session->child.start_unix_ns / 1000);
-	int status = output_open(&out, path, &err);
 
-	if (status == 0) {
-		profile_write(process, &out.text);
-		status = output_commit(&out, &err);
-	}
-	if (status < 0 && session->child.ended)
+	if (profile_save(process, path, &err) < 0 && session->child.ended)
 		say("%s", err.message);
 	process_free(process);
 }

@@ -11,7 +11,14 @@
 
 #include "runtime/core/state.h"
 
-enum { SPAWN_PATIENCE_MS = 5000 };
+enum {
+	SPAWN_PATIENCE_MS = 5000,
+	/* A forked child that ends with less CPU time than this is not worth a file. */
+	NOTABLE_CHILD_NS = 1000000,
+};
+
+/* Looked up early: _exit() is called where dlsym() must not be. */
+static void (*next_exit)(int status);
 
 /* The mask of a thread that is inside fork(). */
 static __thread uint64_t mask_before_fork;
@@ -79,6 +86,9 @@ static void in_forked_child(void)
 /* The collector reads the final figures while the process is still there to be read. */
 static void report_exit(int status)
 {
+	if (rt_process.status == PROCESS_FORKED &&
+	    sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) >= NOTABLE_CHILD_NS)
+		attach_thread();
 	if (rt_process.status != PROCESS_MEASURED || rt_process.pid != SYS(getpid))
 		return;
 	SYS(getrusage, RUSAGE_SELF, &rt_process.shm->exit_usage);
@@ -90,8 +100,6 @@ static void report_exit(int status)
 static void at_exit(int status, void *unused)
 {
 	(void)unused;
-	if (rt_process.status != PROCESS_MEASURED)
-		return;
 	/* exit() would do just this next, but then the bytes written would go uncounted. */
 	fcloseall();
 	report_exit(status);
@@ -100,6 +108,8 @@ static void at_exit(int status, void *unused)
 EXPORT void _exit(int status)
 {
 	report_exit(status);
+	if (next_exit)
+		next_exit(status);
 	for (;;)
 		SYS(exit_group, status);
 }
@@ -181,6 +191,7 @@ static __attribute__((constructor)) void start_with_program(void)
 {
 	struct rt_thread *thread = rt_thread();
 
+	next_exit = NEXT(_exit);
 	/* The collector keeps a copy of the program as soon as it hears of it. */
 	if (thread)
 		hpcprof_rt_module(thread, rt_process.loader.program_headers);

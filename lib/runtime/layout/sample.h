@@ -34,7 +34,7 @@ enum sample_mark {
 
 /* Siblings form a digital search tree on the hash of their addresses. */
 struct sample_node {
-	uint64_t address;
+	uint32_t address; /* the low half: the module tells the rest */
 	shm_offset module;
 	shm_offset parent;
 	union {
@@ -42,7 +42,12 @@ struct sample_node {
 		uint32_t into_function; /* of a leaf */
 	};
 	_Atomic shm_offset siblings[2];
-	uint32_t count;
+};
+
+/* A node with MARK_LEAF. */
+struct sample_leaf {
+	struct sample_node node;
+	uint64_t count;
 	uint64_t weight; /* nanoseconds or events */
 };
 

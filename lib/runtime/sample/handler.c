@@ -9,6 +9,7 @@ enum {
 	CLOCK_USER_AND_KERNEL = ~0 * 8 + 4,
 	CLOCK_USER = ~0 * 8 + 5,
 	LATE_TICKS = 8,
+	QUEUED_SIGNAL_LIMIT = 8,
 };
 
 static SIGNAL_SAFE void init_unwinder(struct own_unwinder *own)
@@ -101,7 +102,7 @@ static SIGNAL_SAFE enum unwind_end walk_own_stack(struct rt_thread *thread, stru
 	return graft ? add_graft(unwinder, stack, graft) : UNWIND_BROKEN;
 }
 
-SIGNAL_SAFE struct sample_node *sampler_locate(struct rt_thread *thread, struct sampler *sampler,
+SIGNAL_SAFE struct sample_leaf *sampler_locate(struct rt_thread *thread, struct sampler *sampler,
 					       const ucontext_t *context)
 {
 	struct stack stack = {sampler->frames, 0, STACK_WALK_LIMIT};
@@ -153,6 +154,27 @@ static SIGNAL_SAFE uint64_t weigh(struct sampler *sampler, const siginfo_t *info
 	return period_ns + late_ns;
 }
 
+/*
+ * A perf event's signals queue up. A few in a row mean that walking a deep stack took longer than
+ * the period, and belong where the last one was. Many were held back, and their places are lost.
+ */
+static SIGNAL_SAFE struct sample_leaf *
+locate_unless_queued(struct rt_thread *thread, struct sampler *sampler, const ucontext_t *context)
+{
+	int64_t gap_ns = sys_clock_ns(CLOCK_MONOTONIC) - sampler->last_signal_ns;
+	shm_offset latest = sampler->shared->latest;
+	struct sample_leaf *leaf = NULL;
+
+	if (gap_ns > (int64_t)sampler_settings.period_ns / 8 || !latest) {
+		sampler->signals_in_a_row = 0;
+		leaf = sampler_locate(thread, sampler, context);
+	} else if (++sampler->signals_in_a_row <= QUEUED_SIGNAL_LIMIT) {
+		leaf = rt_at(thread, latest);
+	}
+	sampler->last_signal_ns = sys_clock_ns(CLOCK_MONOTONIC);
+	return leaf;
+}
+
 SIGNAL_SAFE void sampler_on_signal(const siginfo_t *info, const ucontext_t *context)
 {
 	struct rt_thread *thread = &hpcprof_rt_thread;
@@ -163,7 +185,7 @@ SIGNAL_SAFE void sampler_on_signal(const siginfo_t *info, const ucontext_t *cont
 
 	struct sampler *sampler = &store->sampler;
 	struct sample_thread *shared = sampler->shared;
-	uint64_t weight = weigh(sampler, info), start = clock_ticks();
+	uint64_t weight = weigh(sampler, info);
 
 	if (!weight)
 		return;
@@ -173,23 +195,17 @@ SIGNAL_SAFE void sampler_on_signal(const siginfo_t *info, const ucontext_t *cont
 		return;
 	}
 
-	struct sample_node *node = rt_at(thread, shared->latest);
+	struct sample_leaf *leaf =
+		sampler_settings.source == SAMPLE_FAST && info->si_code != SI_TIMER
+			? locate_unless_queued(thread, sampler, context)
+			: sampler_locate(thread, sampler, context);
 
-	/* If signals came faster than stacks can be walked, they would queue up without end. */
-	if (start > sampler->busy_until || !shared->latest ||
-	    sampler_settings.source != SAMPLE_FAST) {
-		node = sampler_locate(thread, sampler, context);
-
-		uint64_t end = clock_ticks();
-
-		sampler->busy_until = end + (end - start) / 8;
-	}
-	if (!node)
+	if (!leaf)
 		return;
-	node->weight += weight;
-	node->count += node->count != UINT32_MAX;
-	atomic_store_explicit(&shared->latest, rt_offset(thread, node), memory_order_release);
-	trace_sample(thread, rt_offset(thread, node), weight);
+	leaf->weight += weight;
+	leaf->count++;
+	atomic_store_explicit(&shared->latest, rt_offset(thread, leaf), memory_order_release);
+	trace_sample(thread, rt_offset(thread, leaf), weight);
 }
 
 size_t hpcprof_rt_backtrace(struct rt_thread *thread, uintptr_t *pcs, size_t most)

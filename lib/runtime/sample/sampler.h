@@ -35,7 +35,8 @@ struct sampler {
 	uintptr_t stack_low, stack_high;
 	uintptr_t mapped_low; /* all from here to stack_high can be read */
 	int64_t kernel_ns; /* the thread's time in the kernel that samples have stood for */
-	uint64_t busy_until; /* ticks */
+	int64_t last_signal_ns;
+	unsigned signals_in_a_row;
 	size_t last_depth;
 	struct own_unwinder for_samples;
 	struct path_step last_path[STACK_KEEP_LIMIT + 4];
@@ -57,14 +58,15 @@ void sampler_stop(struct sampler *sampler);
 
 /* signal.c */
 void signal_claim(void);
+void signal_guard_queue(void);
 
 /* handler.c */
 SIGNAL_SAFE void sampler_attach(struct rt_thread *thread, struct sampler *sampler);
 SIGNAL_SAFE void sampler_on_signal(const siginfo_t *info, const ucontext_t *context);
-/* Unwinds from the context, and returns the node that now holds the sample. */
-SIGNAL_SAFE struct sample_node *sampler_locate(struct rt_thread *thread, struct sampler *sampler,
+/* Unwinds from the context, and returns the leaf for the sample; NULL if memory is full. */
+SIGNAL_SAFE struct sample_leaf *sampler_locate(struct rt_thread *thread, struct sampler *sampler,
 					       const ucontext_t *context);
 
-/* tree.c: the node of the `depth` frames in sampler->frames, which it may change. */
-SIGNAL_SAFE struct sample_node *tree_find(struct rt_thread *thread, struct sampler *sampler,
+/* tree.c: the leaf of the `depth` frames in sampler->frames, which it may change. */
+SIGNAL_SAFE struct sample_leaf *tree_find(struct rt_thread *thread, struct sampler *sampler,
 					  size_t depth);

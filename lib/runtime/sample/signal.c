@@ -49,6 +49,30 @@ void signal_claim(void)
 	SYS(rt_sigaction, SAMPLE_SIGNAL, &ours, NULL, sizeof(ours.mask));
 }
 
+static SIGNAL_SAFE void on_full_queue(int number, siginfo_t *info, void *context)
+{
+	(void)context;
+	if (info->si_code == SI_KERNEL)
+		return;
+	SYS(rt_sigaction, number, &(struct kernel_action){0}, NULL, sizeof(uint64_t));
+	SYS(tkill, sys_thread_id(), number);
+}
+
+/*
+ * If a thread holds a perf event's signals back until their queue is full, the kernel sends SIGIO,
+ * which would end the program. Anyone else's SIGIO still does.
+ */
+void signal_guard_queue(void)
+{
+	struct kernel_action found = {0};
+	struct kernel_action ours = {on_full_queue, SA_SIGINFO | SA_RESTART | RESTORER_FLAG,
+				     return_from_signal};
+
+	SYS(rt_sigaction, SIGIO, NULL, &found, sizeof(found.mask));
+	if (!found.handler)
+		SYS(rt_sigaction, SIGIO, &ours, NULL, sizeof(ours.mask));
+}
+
 /* The first call installs glibc's handler, which ignores our signals until we take it back. */
 EXPORT int pthread_cancel(pthread_t thread)
 {
@@ -60,11 +84,21 @@ EXPORT int pthread_cancel(pthread_t thread)
 }
 
 /* An alternate stack may have no room for a second signal frame, so samples wait meanwhile. */
+static bool needs_shield(const struct sigaction *action)
+{
+	const size_t roomy_bytes = 32 << 10;
+	stack_t alternate = {0};
+
+	/* A handler with SA_NODEFER may leave by a jump that does not restore the mask. */
+	return (action->sa_flags & (SA_ONSTACK | SA_NODEFER)) == SA_ONSTACK &&
+	       SYS(sigaltstack, NULL, &alternate) == 0 && alternate.ss_size < roomy_bytes;
+}
+
 EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
 	struct sigaction shielded;
 
-	if (action && action->sa_flags & SA_ONSTACK) {
+	if (action && needs_shield(action)) {
 		shielded = *action;
 		shielded.sa_mask.__val[0] |= SIGNAL_BIT(SAMPLE_SIGNAL);
 		action = &shielded;

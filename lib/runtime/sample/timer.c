@@ -16,6 +16,8 @@ void sampler_init(struct shm_header *shm)
 		return;
 	sampler_settings = *(struct sample_settings *)((char *)shm + offset);
 	signal_claim();
+	if (sampler_settings.source != SAMPLE_ON_TICKS)
+		signal_guard_queue();
 	sys_mask_signals(SIG_UNBLOCK, SIGNAL_BIT(SAMPLE_SIGNAL));
 }
 

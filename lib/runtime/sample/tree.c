@@ -16,19 +16,21 @@ static SIGNAL_SAFE struct sample_node *find_child(struct rt_thread *thread,
 						  const struct stack_frame *frame, size_t limit)
 {
 	_Atomic shm_offset *link = &parent->children;
-	uint64_t hash = (frame->address ^ frame->module) * 0x9e3779b97f4a7c15;
+	uint32_t address = (uint32_t)frame->address;
+	uint64_t hash = (address ^ frame->module) * 0x9e3779b97f4a7c15;
+	size_t bytes = frame->module & MARK_LEAF ? sizeof(struct sample_leaf) : sizeof(*parent);
 	struct sample_node *node;
 
 	for (shm_offset at; (at = atomic_load_explicit(link, memory_order_relaxed)); hash <<= 1) {
 		node = rt_at(thread, at);
-		if (node->address == frame->address && node->module == frame->module)
+		if (node->address == address && node->module == frame->module)
 			return node;
 		link = &node->siblings[hash >> 63];
 	}
-	if (tree->node_count >= limit || !(node = hpcprof_rt_alloc(thread, sizeof(*node))))
+	if (tree->node_count >= limit || !(node = hpcprof_rt_alloc(thread, bytes)))
 		return NULL;
 	tree->node_count++;
-	node->address = frame->address;
+	node->address = address;
 	node->module = frame->module;
 	node->parent = rt_offset(thread, parent);
 	if (frame->module & MARK_LEAF)
@@ -75,7 +77,7 @@ find_without_callers(struct rt_thread *thread, struct sample_thread *tree, struc
 	return node ? find_child(thread, tree, node, leaf, NODE_LIMIT + SPARE_NODES) : NULL;
 }
 
-SIGNAL_SAFE struct sample_node *tree_find(struct rt_thread *thread, struct sampler *sampler,
+SIGNAL_SAFE struct sample_leaf *tree_find(struct rt_thread *thread, struct sampler *sampler,
 					  size_t depth)
 {
 	struct stack_frame *frames = sampler->frames;
@@ -102,5 +104,5 @@ SIGNAL_SAFE struct sample_node *tree_find(struct rt_thread *thread, struct sampl
 			(struct path_step){frame->address, frame->module, rt_offset(thread, node)};
 	}
 	sampler->last_depth = level;
-	return node ? node : find_without_callers(thread, tree, &frames[0]);
+	return (struct sample_leaf *)(node ? node : find_without_callers(thread, tree, &frames[0]));
 }

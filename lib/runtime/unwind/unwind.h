@@ -51,7 +51,8 @@ enum unwind_end unwind(struct unwinder *unwinder, struct registers *registers, s
 /* The frame of a return address that an earlier walk found. */
 struct stack_frame unwind_frame_at(struct unwinder *unwinder, uintptr_t return_address);
 
-/* The rule that leaves that frame, if it is an offset from the stack or frame pointer; else NULL. */
+/* The rule that leaves that frame, if it is an offset from the stack or frame pointer; else NULL.
+ */
 const struct unwind_rule *unwind_simple_rule(struct unwinder *unwinder, uintptr_t return_address,
 					     bool *from_fp);
 

@@ -116,8 +116,8 @@ static void blocks_in_kernel(void)
 
 	syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &old, sizeof(all));
 	work(400);
-	check_none_pending();
 	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &old, NULL, sizeof(old));
+	check_none_pending();
 }
 
 static char *alternate_stack;
