@@ -165,8 +165,8 @@ static int export(const struct cli_args *args)
 	if (check_request(exporter, args, &err) < 0 ||
 	    selection_from_options(&selection, &viewing, &err) < 0)
 		return cli_fail(&err);
-	selection.keep_paths = by || exporter->reads_timeline;
-	selection.needs_timeline = exporter->reads_timeline;
+	selection.keep_paths = by;
+	selection.timeline_if_any = exporter->reads_timeline;
 	struct run *run = input_load(args->operand, args->count, &selection, &err);
 	char *file = choose_path(exporter);
 	int status = run ? write_run(exporter, run, viewing.source, file, &err) : -1;

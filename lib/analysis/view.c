@@ -1,5 +1,7 @@
 #include "analysis/view.h"
 
+#include "analysis/kept.h"
+
 const struct view *view_find(const char *name)
 {
 	registry_each(view, view)
@@ -87,8 +89,11 @@ struct build {
 
 static void finish_rows(struct table *table, const struct build *build)
 {
-	average_repeats(table, build->run->repeats);
-	if (!build->view->filters_itself) {
+	bool is_kept = build->run->is_summary && !build->view->totals_suffice;
+
+	if (!is_kept)
+		average_repeats(table, build->run->repeats);
+	if (is_kept || !build->view->filters_itself) {
 		filter_rows(table, build->options->exclude, false);
 		filter_rows(table, build->options->filter, true);
 	}
@@ -108,11 +113,14 @@ int view_build(const struct view *view, const struct run *run, const struct view
 	struct build build = {view, run, options};
 
 	table_init(table, view->columns);
+	bool is_kept = run->is_summary && !view->totals_suffice;
+
 	if (view->streams && options->drain) {
 		table->drain = drain_rows;
 		table->drain_context = &build;
 	}
-	int status = view->build(run, options, table, err);
+	int status = is_kept ? kept_table_read(run, view, table, err)
+			     : view->build(run, options, table, err);
 	size_t rows = table_rows(table);
 
 	table->drain = NULL;

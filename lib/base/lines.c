@@ -49,6 +49,7 @@ int lines_open(struct lines *lines, const char *path, struct error *err)
 		lines_close(lines);
 		return -1;
 	}
+	lines->compressed = !gzdirect(file);
 	skip_byte_order_mark(lines);
 	return 0;
 }
@@ -152,7 +153,7 @@ int lines_next(struct lines *lines, char **line, size_t *length, struct error *e
 	lines->next = stop ? stop + 1 : lines->end;
 	if (!stop) {
 		stop = lines->end;
-		lines->cut = true;
+		lines->cut = lines->unterminated = true;
 	}
 	if (stop - *line > LINE_LIMIT_BYTES)
 		return lines_fail(lines, err, "the line is over %d MiB, the limit",
@@ -179,7 +180,7 @@ int lines_seek(struct lines *lines, uint64_t offset, uint64_t lines_before, stru
 		lines->next += offset - here;
 		return 0;
 	}
-	lines->cut = false;
+	lines->cut = lines->unterminated = false;
 	if (!source->file) {
 		copy_memory(lines); /* the caller may have changed the lines that it read */
 		lines->next = source->buffer + MIN(offset, source->capacity);

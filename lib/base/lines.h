@@ -20,6 +20,8 @@ struct lines {
 	const char *name; /* for messages */
 	uint64_t number; /* of the line last returned */
 	bool cut; /* the last line had no line end, or the gzip stream no trailer */
+	bool unterminated; /* the line last returned had no line end */
+	bool compressed;
 	char *next, *end; /* buffered bytes not yet returned */
 	struct lines_source *source;
 };

@@ -38,7 +38,14 @@ static bool is_stream(const char *path)
 			has_prefix(path, "/dev/fd/"));
 }
 
-int output_open(struct output *out, const char *path, struct error *err)
+static int cannot_open(struct output *out, struct error *err)
+{
+	error_errno(err, "cannot write %s", out->path);
+	output_abandon(out);
+	return -1;
+}
+
+int output_open_raw(struct output *out, const char *path, struct error *err)
 {
 	*out = (struct output){.path = xstrdup(path)};
 	if (!strcmp(path, "-")) {
@@ -56,12 +63,24 @@ int output_open(struct output *out, const char *path, struct error *err)
 		else
 			out->temporary = temporary;
 	}
-	if (out->fd < 0 || (has_suffix(path, ".gz") && !(out->gzip = gzdopen(out->fd, "wb3")))) {
-		error_errno(err, "cannot write %s", path);
-		output_abandon(out);
+	return out->fd < 0 ? cannot_open(out, err) : 0;
+}
+
+int output_open(struct output *out, const char *path, struct error *err)
+{
+	if (output_open_raw(out, path, err) < 0)
 		return -1;
-	}
+	if (has_suffix(path, ".gz") && !(out->gzip = gzdopen(out->fd, "wb3")))
+		return cannot_open(out, err);
 	return 0;
+}
+
+int output_adopt(struct output *out, const char *name, int fd, bool compressed, struct error *err)
+{
+	*out = (struct output){.path = xstrdup(name), .fd = fd};
+	if (fd >= 0 && (!compressed || (out->gzip = gzdopen(fd, "wb1"))))
+		return 0;
+	return cannot_open(out, err);
 }
 
 static void write_text(struct output *out)

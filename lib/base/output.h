@@ -14,6 +14,10 @@ struct output {
 };
 
 int output_open(struct output *out, const char *path, struct error *err);
+/* Likewise, but whatever its name, it gets the bytes as they are. */
+int output_open_raw(struct output *out, const char *path, struct error *err);
+/* Takes an open descriptor in place of a path; the name is for messages. */
+int output_adopt(struct output *out, const char *name, int fd, bool compressed, struct error *err);
 /* Writes the text if much has gathered. A failure is reported by output_commit(). */
 void output_flush(struct output *out);
 /* Either of these ends the output and frees it. */

@@ -11,13 +11,16 @@ int scratch_open(struct error *err)
 {
 	const char *folder = getenv("TMPDIR");
 
-	folder = folder && *folder ? folder : "/tmp";
+	return scratch_open_in(folder && *folder ? folder : "/tmp", err);
+}
 
+int scratch_open_in(const char *folder, struct error *err)
+{
 	char *path = xformat("%s/hpcprof-XXXXXX", folder);
 	int fd = mkostemp(path, O_CLOEXEC);
 
 	if (fd < 0)
-		error_errno(err, "cannot make a temporary file in %s (TMPDIR)", folder);
+		error_errno(err, "cannot make a temporary file in %s", folder);
 	else
 		unlink(path);
 	free(path);

@@ -7,6 +7,7 @@
 
 /* A descriptor, or -1. */
 int scratch_open(struct error *err);
+int scratch_open_in(const char *folder, struct error *err);
 
 /* A stack of any height, of which only the top is in memory. All zeros is an empty one. */
 struct scratch_stack {

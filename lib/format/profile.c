@@ -49,7 +49,7 @@ int format_read_banner(struct lines *lines, const char *kind, unsigned newest, s
 #define HEAD(kind, name) {kind, #name, offsetof(struct process_head, name)}
 /* clang-format on */
 
-static const struct field head_fields[] = {
+const struct field process_head_fields[] = {
 	HEAD(FIELD_TEXT, job),
 	HEAD(FIELD_COUNT, repeat),
 	HEAD(FIELD_TEXT, world),
@@ -72,7 +72,7 @@ static void write_lines(const struct process *process, struct strbuf *out, struc
 	size_t records = 0;
 
 	format_write_banner(out, "profile", PROFILE_FORMAT);
-	record_write(out, "process", NONE, head_fields, &process->head);
+	record_write(out, "process", NONE, process_head_fields, &process->head);
 	for (enum record_kind kind = 0; kind < RECORD_KINDS; kind++) {
 		const struct record_type *type = record_type(kind);
 		const struct record_array *array = process_records(process, kind);
@@ -131,7 +131,7 @@ static int read_head(struct lines *lines, struct process *process, struct error 
 		return lines_fail(lines, err, "the file is cut before its first record ends");
 	if (!(fields = fields_of(line, "process")))
 		return lines_fail(lines, err, "expected a process record, got '%.60s'", line);
-	return record_read(lines, fields, head_fields, &process->head, process, err);
+	return record_read(lines, fields, process_head_fields, &process->head, process, err);
 }
 
 struct process *profile_read_head(struct lines *lines, struct error *err)

@@ -19,6 +19,9 @@ struct process *profile_read(struct lines *lines, struct error *err);
 /* Reads only the banner and the head. */
 struct process *profile_read_head(struct lines *lines, struct error *err);
 
+/* The fields of a struct process_head. */
+extern const struct field process_head_fields[];
+
 /* One line of any kind of record, for other formats that have field tables. `id` may be NONE. */
 void record_write(struct strbuf *out, const char *name, uint32_t id, const struct field *fields,
 		  const void *record);

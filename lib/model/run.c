@@ -194,6 +194,7 @@ void run_free(struct run *run)
 		free(*warning);
 	vec_release(&run->warnings);
 	vec_release(&run->metrics);
+	strbuf_release(&run->kept_tables);
 	vec_release(&run->processes);
 	vec_release(&run->ranks);
 	if (run->release_source)

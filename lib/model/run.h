@@ -20,6 +20,7 @@ struct selection {
 	bool keep_paths; /* keep each process's costs and node_of_path */
 	bool needs_timeline; /* keep the other ranks' timelines too, in run.job */
 	bool keep_paths_of_repeats; /* the same, but only if the run has several repeats */
+	bool timeline_if_any; /* keep_paths and needs_timeline, if the run has a timeline */
 	bool totals_suffice; /* the view reads only totals, so a merged file's head will do */
 };
 
@@ -63,6 +64,9 @@ struct run {
 	struct totals totals[SOURCE_COUNT];
 	VEC(char *) warnings; /* about the inputs as a whole */
 	VEC(const char *) metrics; /* every metric that the inputs have, chosen or not */
+	/* It comes from `merge --summarize`: it has totals, outlines of processes, and these lines. */
+	bool is_summary;
+	struct strbuf kept_tables;
 	bool is_part; /* see run_part() */
 	const struct run *whole; /* that it is a part of */
 	struct range part_thread;

@@ -34,6 +34,8 @@ int names_read(struct names *names, struct lines *lines, struct error *err);
  * depend on the order in which they were read or asked for.
  */
 void names_write(const struct names *names, struct strbuf *out);
+/* Counts every known address as asked for, or none. */
+void names_set_asked(struct names *names, bool asked);
 
 /*
  * Resolves the addresses in the folder's profiles that its names files lack, and saves them. If the

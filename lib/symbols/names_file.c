@@ -113,6 +113,13 @@ void names_write(const struct names *names, struct strbuf *out)
 	vec_release(&sorted);
 }
 
+void names_set_asked(struct names *names, bool asked)
+{
+	vec_each(named, &names->binaries)
+		vec_each(entry, &(*named)->addresses)
+			entry->was_asked = asked;
+}
+
 struct reader {
 	struct names *names;
 	struct lines *lines;

@@ -1,0 +1,37 @@
+/* intervals.h: from tasks with start and stop times to task records, costs and a timeline. */
+#pragma once
+
+#include "model/process.h"
+
+struct interval {
+	int64_t start_ns, end_ns;
+	int64_t submit_ns; /* -1 unless it was submitted; then it is not part of what it lies in */
+	uint32_t thread;
+	uint32_t frame; /* FRAME_TASK or FRAME_WAIT */
+	/* Time inside another interval of its group is not that one's own. If NONE, the interval
+	 * joins the group that last began on its thread. */
+	uint32_t group;
+	uint32_t weight; /* how many threads ran it together */
+};
+
+struct intervals {
+	struct interval *at;
+	size_t count, capacity;
+};
+
+/*
+ * Adds them to a process that has its threads and frames, and sets its wall time to the last end.
+ * On the timeline, groups that overlap on one thread are spread over added threads. Leaves the
+ * intervals sorted by start and every group set.
+ */
+void intervals_account(struct intervals *intervals, size_t groups, struct process *process,
+		       bool wants_timeline);
+
+/* Something that happens at a time, which is not negative. */
+struct moment {
+	int64_t key;
+	uint64_t value;
+};
+
+/* A stable sort, several times as fast as qsort(). */
+void moments_sort(struct moment *moments, size_t count);

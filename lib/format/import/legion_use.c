@@ -1,0 +1,115 @@
+#include "format/import/legion_use.h"
+
+static void add_running_times(struct process *process, const enum legion_work *works)
+{
+	vec_each(cost, &process->costs) {
+		struct processor *processor = &process->processors.at[cost->thread];
+		enum legion_work work = works[process->paths.at[cost->path].frame];
+
+		if (work == WORK_WAIT) {
+			processor->waits += cost->count;
+			processor->wait_ns += cost->self;
+		} else if (work == WORK_MAPPER_CALL) {
+			processor->mapper_ns += cost->self;
+		} else if (work <= WORK_APPLICATION_CALL) {
+			processor->application_ns += cost->self;
+		} else if (work <= WORK_PROFILER) {
+			processor->runtime_ns += cost->self;
+		}
+	}
+}
+
+void legion_add_utilisation(struct process *process, const struct intervals *intervals,
+			    const enum legion_work *works)
+{
+	struct moment *edges = xrealloc(NULL, 2 * intervals->count, sizeof(*edges));
+	struct state {
+		int64_t running, since_ns;
+	} *states = xcalloc(process->processors.count, sizeof(*states));
+	size_t count = 0;
+
+	vec_each(interval, intervals) {
+		enum legion_work work = works[interval->frame];
+		uint64_t starts = work != WORK_WAIT;
+
+		/* A call lies within a task that is counted already. */
+		if (work == WORK_APPLICATION_CALL || work == WORK_RUNTIME_CALL ||
+		    work == WORK_MAPPER_CALL || work == WORK_MESSAGE)
+			continue;
+		edges[count++] =
+			(struct moment){interval->start_ns, id_pair(interval->thread, starts)};
+		edges[count++] =
+			(struct moment){interval->end_ns, id_pair(interval->thread, !starts)};
+	}
+	moments_sort(edges, count);
+	for (const struct moment *edge = edges; edge < edges + count; edge++) {
+		struct state *state = &states[edge->value >> 32];
+
+		if (state->running > 0)
+			process->processors.at[edge->value >> 32].busy_ns +=
+				edge->key - state->since_ns;
+		state->running += edge->value & 1 ? 1 : -1;
+		state->since_ns = edge->key;
+	}
+	add_running_times(process, works);
+	free(states);
+	free(edges);
+}
+
+struct level {
+	uint64_t bytes;
+	double byte_ns;
+};
+
+void legion_add_memories(struct process *process, const struct legion_names *names,
+			 const struct legion_allocation *allocations, size_t count)
+{
+	struct moment *edges = xrealloc(NULL, 2 * count, sizeof(*edges));
+	VEC(struct level) levels = {0};
+	struct idmap ids = {0};
+	struct strbuf name = {0};
+
+	/* At equal times, frees go first. */
+	for (size_t i = 0; i < count; i++) {
+		edges[i] = (struct moment){allocations[i].end_ns, 2 * i};
+		edges[count + i] = (struct moment){allocations[i].start_ns, 2 * i + 1};
+		process->head.wall_ns = MAX(process->head.wall_ns, allocations[i].end_ns);
+	}
+	moments_sort(edges, 2 * count);
+	for (const struct moment *edge = edges; edge < edges + 2 * count; edge++) {
+		const struct legion_allocation *allocation = &allocations[edge->value / 2];
+		uint32_t id = idmap_intern(&ids, allocation->memory, levels.count);
+		int64_t life_ns = allocation->end_ns - allocation->start_ns;
+		struct memory *memory;
+
+		if (id == levels.count) {
+			vec_add(&levels);
+			name.length = 0;
+			legion_name_memory(names, allocation->memory, MAX(process->head.rank, 0),
+					   &name);
+			*vec_add(&process->memories) = (struct memory){
+				.name = arena_string(&process->arena, strbuf_text(&name)),
+				.capacity_bytes = legion_memory_capacity(names, allocation->memory),
+			};
+		}
+		memory = &process->memories.at[id];
+		if (life_ns)
+			levels.at[id].bytes +=
+				edge->value % 2 ? allocation->bytes : -allocation->bytes;
+		if (levels.at[id].bytes > memory->peak_bytes) {
+			memory->peak_bytes = levels.at[id].bytes;
+			memory->peak_at_ns = edge->key;
+		}
+		if (edge->value % 2) {
+			memory->allocations++;
+			levels.at[id].byte_ns += (double)allocation->bytes * (double)life_ns;
+		}
+	}
+	for (size_t id = 0; id < levels.count; id++)
+		process->memories.at[id].mean_bytes =
+			(uint64_t)(levels.at[id].byte_ns / (double)MAX(process->head.wall_ns, 1));
+	vec_release(&levels);
+	idmap_release(&ids);
+	strbuf_release(&name);
+	free(edges);
+}
