@@ -35,6 +35,8 @@ const struct cli_option selection_options[] = {
 const struct cli_option filter_options[] = {
 	CLI_TEXT(0, "filter", &filter, "REGEX", "only rows whose name matches (PCRE2)"),
 	CLI_TEXT(0, "exclude", &exclude, "REGEX", "leave out rows whose name matches"),
+	CLI_FLAG(0, "fold-mpi", &viewing.fold_mpi,
+		 "count samples inside MPI for the MPI call itself"),
 	CLI_END,
 };
 

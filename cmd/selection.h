@@ -6,7 +6,7 @@
 
 /* --rank, --thread, --from, --to, --region, --metric and --source. */
 extern const struct cli_option selection_options[];
-/* --filter and --exclude. */
+/* --filter, --exclude and --fold-mpi. */
 extern const struct cli_option filter_options[];
 /* --sort, --top, --columns and --no-header. */
 extern const struct cli_option table_options[];

@@ -73,6 +73,12 @@ table() {
 	same "$(table --view callers --filter even --top 1 --columns name,self_s,total_s a.prof)" "even 0.5 1/"
 }
 
+@test "--fold-mpi and the summary count the inside of MPI for its call" {
+	profile a.prof <<<$'main;solve 400\nmain;MPI_Send;poll 300\nmain;MPI_Send;copy 300\nmain;copy 100'
+	same "$(table --fold-mpi --top 3 --columns name,self_s a.prof)" "MPI_Send 0.6/solve 0.4/copy 0.1/"
+	same "$(cell top_1 value --view summary a.prof)" MPI_Send
+}
+
 @test "--rank, --thread and --by choose and split" {
 	two_ranks
 	same "$(cell solve self_s --rank 1 r?.prof)" 2

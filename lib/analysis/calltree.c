@@ -139,6 +139,9 @@ static void build(struct calltree *tree, const struct run *run, enum source sour
 		struct node_cost cost = cost_of(run, source, id);
 		bool is_kept = kinds & KIND_BIT(node_function(catalog, id)->kind);
 
+		if (kinds & FOLD_MPI && node->parent != NONE &&
+		    catalog->nodes.at[node->parent].in_mpi)
+			is_kept = false;
 		image[id] = node->parent == NONE ? 0 : image[node->parent];
 		if (is_kept)
 			image[id] = calltree_child(tree, image[id],

@@ -26,6 +26,9 @@ struct calltree {
 int calltree_choose_source(const struct run *run, const char *wanted, enum source *source,
 			   struct error *err);
 
+/* With the kinds: leaves out the frames below an MPI call. */
+#define FOLD_MPI (1u << 31)
+
 /*
  * Keeps the frames whose kinds are in the mask; the cost of any other goes to the nearest kept
  * frame above it, and is left out if there is none. SOURCE_SAMPLES includes SOURCE_BLOCKED.

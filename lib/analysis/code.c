@@ -60,7 +60,9 @@ static void note_gaps(const struct run *run, const struct calltree *tree, struct
 		const struct function *function = &run->catalog->functions.at[id];
 		double share = (double)costs[id].total / (double)tree->nodes.at[0].total;
 
-		if (function->kind == FRAME_GAP && share >= notable_gap_share)
+		/* Loading a program has no stack to show, and is no weakness. */
+		if (function->kind == FRAME_GAP && strcmp(function->name, "[startup]") != 0 &&
+		    share >= notable_gap_share)
 			table_note(table,
 				   "%.1f%% of the time lacks a whole call stack: see the row %s",
 				   100 * share, function->name);
@@ -127,7 +129,7 @@ int code_tree(const struct run *run, const struct view_options *options, struct 
 
 	if (calltree_choose_source(run, options->source, &source, err) < 0)
 		return -1;
-	calltree_build(tree, run, source, CODE_KINDS);
+	calltree_build(tree, run, source, CODE_KINDS | (options->fold_mpi ? FOLD_MPI : 0));
 	table->if_empty =
 		!strcmp(run_info(run, "tool"), "stat")
 			? "stat takes no samples: see --view summary, or use 'hpcprof run'."

@@ -20,18 +20,33 @@ static const struct column columns[] = {
 	{0},
 };
 
+enum { MIN_COLUMN = 7, MEAN_COLUMN, MAX_COLUMN, SLOWEST_COLUMN };
+
 /* NULL unless the tree includes blocked time. */
-static struct function_cost *blocked_costs(const struct run *run, const struct calltree *tree)
+static struct function_cost *blocked_costs(const struct run *run, const struct calltree *tree,
+					   bool fold_mpi)
 {
 	struct calltree blocked;
 
 	if (tree->source != SOURCE_SAMPLES || !run->totals[SOURCE_BLOCKED].metric)
 		return NULL;
-	calltree_build(&blocked, run, SOURCE_BLOCKED, CODE_KINDS);
+	calltree_build(&blocked, run, SOURCE_BLOCKED, CODE_KINDS | (fold_mpi ? FOLD_MPI : 0));
 	struct function_cost *costs = calltree_by_function(&blocked, run);
 
 	calltree_release(&blocked);
 	return costs;
+}
+
+static void fill_spread(const struct run *run, enum source source, size_t function,
+			struct cell *row)
+{
+	const struct totals *totals = &run->totals[source];
+	struct spread spread = function < totals->functions.count ? totals->functions.at[function]
+								  : (struct spread){0};
+
+	row[MIN_COLUMN] = cell_ns(spread.ranks < run->rank_count ? 0 : spread.min);
+	row[MAX_COLUMN] = cell_ns(spread.max);
+	row[SLOWEST_COLUMN] = spread.ranks ? cell_id(spread.slowest_rank) : cell_empty();
 }
 
 static int build(const struct run *run, const struct view_options *options, struct table *table,
@@ -41,33 +56,30 @@ static int build(const struct run *run, const struct view_options *options, stru
 
 	if (code_tree(run, options, &tree, table, err) < 0)
 		return -1;
-	struct function_cost *costs = calltree_by_function(&tree, run),
-			     *blocked = blocked_costs(run, &tree);
-	const struct totals *totals = &run->totals[tree.source];
+	struct function_cost *costs = calltree_by_function(&tree, run);
+	struct function_cost *blocked = blocked_costs(run, &tree, options->fold_mpi);
 	double all = (double)tree.nodes.at[0].total;
 
 	for (size_t id = 0; id < run->catalog->functions.count; id++) {
 		const struct function *function = &run->catalog->functions.at[id];
 		const struct function_cost *cost = &costs[id];
-		struct spread spread = id < totals->functions.count ? totals->functions.at[id]
-								    : (struct spread){0};
 
 		if (!cost->count && !cost->total)
 			continue;
 		table_add(table, cell_symbol(function->name), cell_ns(cost->self),
 			  cell_share((double)cost->self, all), cell_ns(cost->total),
 			  cell_share((double)cost->total, all), code_calls(&tree, cost->count),
-			  cell_text(function->module),
-			  cell_ns(spread.ranks < run->rank_count ? 0 : spread.min),
-			  cell_ns(cost->self / (int64_t)MAX(run->rank_count, 1)),
-			  cell_ns(spread.max),
-			  spread.ranks ? cell_id(spread.slowest_rank) : cell_empty(),
+			  cell_text(function->module), cell_empty(),
+			  cell_ns(cost->self / (int64_t)MAX(run->rank_count, 1)), cell_empty(),
+			  cell_empty(),
 			  tree.source == SOURCE_CALLS ? cell_empty() : cell_count(cost->count),
 			  blocked ? cell_ns(blocked[id].self) : cell_empty(),
 			  code_mark(function, &tree));
+		/* Spreads were taken before folding. */
+		if (!options->fold_mpi || !function_is_mpi(function))
+			fill_spread(run, tree.source, id, table_row(table, table_rows(table) - 1));
 	}
-	for (int i = table_column(table, "min_s");
-	     run->rank_count < 2 && i <= table_column(table, "slowest_rank"); i++)
+	for (int i = MIN_COLUMN; run->rank_count < 2 && i <= SLOWEST_COLUMN; i++)
 		table->columns.at[i].flags |= COLUMN_EXTRA;
 	table_sort(table, table_column(table, "self_s"), false);
 	table_use_unit(table, tree.unit);

@@ -173,8 +173,9 @@ static int add_top_functions(const struct run *run, const struct view_options *o
 			     struct table *table, struct error *err)
 {
 	struct table flat;
-	int status = view_build(view_find("flat"), run, &(struct view_options){options->source},
-				&flat, err);
+	int status =
+		view_build(view_find("flat"), run,
+			   &(struct view_options){options->source, .fold_mpi = true}, &flat, err);
 	int share = table_column(&flat, "self_pct");
 	size_t rows = 0;
 

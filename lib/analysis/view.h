@@ -12,6 +12,7 @@ struct view_options {
 	/* view_build() applies these to the rows' names. Views may use them to do less work. */
 	struct pattern *filter, *exclude;
 	struct cli_list source_dirs;
+	bool fold_mpi; /* samples inside MPI count for the MPI call itself */
 	/* If set, a view that streams hands over its rows as they gather: see table.drain. */
 	void (*drain)(struct table *table, void *context);
 	void *drain_context;

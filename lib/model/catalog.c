@@ -37,7 +37,7 @@ uint32_t catalog_place(struct catalog *catalog, const struct place *place)
 	return id;
 }
 
-static bool belongs_to_mpi(const struct function *function)
+bool function_is_mpi(const struct function *function)
 {
 	return function->kind == FRAME_MPI || has_prefix(function->name, "MPI_") ||
 	       has_prefix(function->name, "PMPI_") || has_prefix(function->module, "libmpi.") ||
@@ -59,7 +59,7 @@ uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t place)
 		node.place = place;
 		if (KIND_BIT(function->kind) & CODE_KINDS)
 			node.owner = function_id;
-		node.in_mpi |= belongs_to_mpi(function);
+		node.in_mpi |= function_is_mpi(function);
 		*vec_add(&catalog->nodes) = node;
 	}
 	return id;

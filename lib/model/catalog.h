@@ -58,6 +58,8 @@ static inline const struct function *node_function(const struct catalog *catalog
 	return &catalog->functions.at[node_place(catalog, node)->function];
 }
 
+/* Whether it is an MPI call, or part of an MPI library. */
+bool function_is_mpi(const struct function *function);
 /* Whether it is the region, OpenMP construct or kind of task of that name. */
 bool function_is_region(const struct function *function, const char *name);
 
