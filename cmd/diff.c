@@ -44,13 +44,18 @@ static const struct cli_option options[] = {
 static int load_each(struct side *side, char *const *inputs, size_t count,
 		     const struct compare_request *request, struct error *err)
 {
-	struct error together;
+	struct error refusal;
 
-	/* Files of one job, such as world_profile_*, are one run; each of several jobs is a trial.
-	 */
+	/* The files of one job's ranks or threads, such as world_profile_*, are one run. */
 	if (count > 1 && !run_folder_is(inputs[0]) &&
-	    compare_load(side, inputs, count, request, &together) == 0)
-		return 0;
+	    compare_load(side, inputs, count, request, &refusal) == 0) {
+		const struct run *run = side->runs.at[0];
+
+		if (run->rank_count > 1 || run->processes.at[0]->threads.count > 1 ||
+		    run->repeats > 1)
+			return 0;
+		side_release(side);
+	}
 	for (size_t i = 0; i < count; i++)
 		if (compare_load(side, inputs + i, 1, request, err) < 0)
 			return -1;

@@ -85,9 +85,9 @@ static void describe_samples(const struct run *run, const struct calltree *tree,
 									: metric);
 	if (samples && samples < FEW_SAMPLES)
 		table_note(table,
-			   "only %llu samples, so the shares are rough; a longer run or a higher "
+			   "only %llu sample%s, so the shares are rough; a longer run or a higher "
 			   "--rate gives more",
-			   samples);
+			   samples, samples == 1 ? "" : "s");
 }
 
 static void describe_calls(const struct run *run, const struct calltree *tree, struct table *table)
