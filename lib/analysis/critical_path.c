@@ -27,6 +27,7 @@ struct open_spans {
 
 struct walk {
 	const struct run *run;
+	const struct timeline_tap *tap;
 	enum source source;
 	bool *in_region;
 	struct idmap share_ids, stack_ids;
@@ -128,6 +129,8 @@ static void follow(void *context, const struct path_segment *segment)
 	struct walk *walk = context;
 	int64_t now_ns = segment->start_ns;
 
+	if (walk->tap)
+		walk->tap->segment(walk->tap->context, segment);
 	if (!walk->status && segment->process->head.repeat >= walk->next_repeat)
 		open_repeat(walk, segment->process->head.repeat);
 	add_ns(&walk->length_ns, segment->end_ns - segment->start_ns);
@@ -184,7 +187,7 @@ static void add_rows(const struct walk *walk, struct table *table)
 static int build(const struct run *run, const struct view_options *options, struct table *table,
 		 struct error *err)
 {
-	struct walk walk = {run, .err = err};
+	struct walk walk = {run, options->tap, .err = err};
 
 	if (run_require_timeline(run, err) < 0 ||
 	    calltree_choose_source(run, options->source, &walk.source, err) < 0)

@@ -4,6 +4,13 @@
 #include "analysis/view.h"
 #include "model/timeline.h"
 
+/* Gets the messages that `waits` matches and the path that `critical-path` finds, both costly. */
+struct timeline_tap {
+	void (*message)(void *context, const struct message *message);
+	void (*segment)(void *context, const struct path_segment *segment);
+	void *context;
+};
+
 /* For each node of the catalog, whether it is inside --region; NULL without one. Free it. */
 bool *nodes_in_region(const struct run *run);
 

@@ -16,6 +16,7 @@ struct view_options {
 	/* If set, a view that streams hands over its rows as they gather: see table.drain. */
 	void (*drain)(struct table *table, void *context);
 	void *drain_context;
+	const struct timeline_tap *tap; /* may be NULL */
 };
 
 struct view {

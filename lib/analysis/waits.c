@@ -46,6 +46,7 @@ struct history {
 struct inquiry {
 	const struct run *run;
 	bool *in_region;
+	const struct timeline_tap *tap;
 	struct strtab cause_ids;
 	VEC(struct cause) causes;
 	struct idmap history_ids, process_ids, share_ids;
@@ -185,17 +186,24 @@ static void add_cause(const struct catalog *catalog, const struct cause *cause, 
 	strbuf_release(&waited_in);
 }
 
+static void pass_on_message(void *context, const struct message *message)
+{
+	const struct timeline_tap *tap = ((const struct inquiry *)context)->tap;
+
+	tap->message(tap->context, message);
+}
+
 static int build(const struct run *run, const struct view_options *options, struct table *table,
 		 struct error *err)
 {
-	(void)options;
 	if (run_require_timeline(run, err) < 0)
 		return -1;
 
 	const char *unit = run->totals[SOURCE_SAMPLES].unit;
-	struct inquiry inquiry = {run, nodes_in_region(run)};
+	struct inquiry inquiry = {run, nodes_in_region(run), options->tap};
 	struct match_handlers handlers = {.wait = see_wait, .context = &inquiry};
 
+	handlers.message = options->tap ? pass_on_message : NULL;
 	handlers.sample = !unit || !strcmp(unit, "ns") ? see_sample : NULL;
 
 	int status = timeline_match(run, &handlers, err);

@@ -11,7 +11,7 @@ int diff_page_write(struct strbuf *out, const struct table *table, const struct 
 	/* A comparison of other things than code stands without the graph, and says why it has
 	 * none. */
 	bool has_graph = stacks_build(&stacks, b, a, &options, err) == 0;
-	char *lack = xformat("There is no flame graph: %s.", has_graph ? "" : err->message);
+	char *lack = xformat("there is no flame graph: %s", has_graph ? "" : err->message);
 
 	page_begin(out, page_title(b));
 	page_member(out, "facts");

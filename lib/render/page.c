@@ -129,7 +129,8 @@ void page_frame(struct strbuf *out, const struct function *frame)
 	escape_json(out, strbuf_text(&short_name));
 	strbuf_add(out, ",\"module\":");
 	escape_json(out, frame->module);
-	strbuf_format(out, ",\"kind\":\"%s\"", frame_kind_words[frame->kind]);
+	strbuf_format(out, ",\"kind\":\"%s\"",
+		      frame_kind_words[function_is_mpi(frame) ? FRAME_MPI : frame->kind]);
 	strbuf_release(&short_name);
 }
 

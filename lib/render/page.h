@@ -7,6 +7,8 @@
 #include "analysis/table.h"
 #include "render/stacks.h"
 
+struct sketch;
+
 /* The run's command, or else its name. */
 const char *page_title(const struct run *run);
 
@@ -28,5 +30,5 @@ void page_frame(struct strbuf *out, const struct function *frame);
 void page_table(struct strbuf *out, const char *name, const struct table *table);
 /* The member "flame", unless there are no stacks. It may prune them. */
 void page_flame(struct strbuf *out, struct stacks *stacks, const struct run *run);
-/* The member "timeline", unless there are no events. */
-int page_timeline(struct strbuf *out, const struct run *run, struct error *err);
+/* The member "timeline". */
+void page_timeline(struct strbuf *out, struct sketch *sketch);

@@ -26,9 +26,10 @@ static void write_column(struct strbuf *out, const struct column *column, enum c
 	escape_json(out, column->name);
 	strbuf_add(out, ",\"help\":");
 	escape_json(out, column->help ? column->help : "");
-	strbuf_format(out, ",\"type\":\"%s\",\"main\":%s,\"depth\":%s}", type_names[type],
-		      column->flags & COLUMN_MAIN ? "true" : "false",
-		      column->flags & COLUMN_DEPTH ? "true" : "false");
+	strbuf_format(out, ",\"type\":\"%s\",\"main\":%s,\"depth\":%s,\"extra\":%s}",
+		      type_names[type], column->flags & COLUMN_MAIN ? "true" : "false",
+		      column->flags & COLUMN_DEPTH ? "true" : "false",
+		      column->flags & COLUMN_EXTRA ? "true" : "false");
 }
 
 static void write_row(struct strbuf *out, const struct cell *cells, const enum cell_type *types,

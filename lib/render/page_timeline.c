@@ -247,16 +247,16 @@ static void write_notes(struct strbuf *out, const struct sketch *sketch)
 	strbuf_char(out, '[');
 	timeline_weaknesses(sketch->run, write_note, out);
 	if (sketch->run->repeats > 1)
-		write_note(out, "The timeline shows the first repeat only.");
+		write_note(out, "the timeline shows the first repeat only");
 	if (sketch->too_deep) {
 		page_item(out);
-		strbuf_format(out, "\"%" PRIu64 " calls more than %d deep are not shown.\"",
+		strbuf_format(out, "\"%" PRIu64 " calls more than %d deep are not shown\"",
 			      sketch->too_deep, SKETCH_MOST_LANES);
 	}
 	strbuf_char(out, ']');
 }
 
-static void write_timeline(struct strbuf *out, struct sketch *sketch)
+void page_timeline(struct strbuf *out, struct sketch *sketch)
 {
 	const struct selection *selection = &sketch->run->selection;
 	struct encoder encoder = {sketch};
@@ -301,18 +301,4 @@ static void write_timeline(struct strbuf *out, struct sketch *sketch)
 	vec_release(&encoder.labels);
 	free(encoder.order);
 	free(encoder.position);
-}
-
-int page_timeline(struct strbuf *out, const struct run *run, struct error *err)
-{
-	struct sketch sketch;
-
-	if (!run_has_timeline(run))
-		return 0;
-	int status = sketch_read(&sketch, run, err);
-
-	if (status == 0 && sketch.events)
-		write_timeline(out, &sketch);
-	sketch_release(&sketch);
-	return status;
 }

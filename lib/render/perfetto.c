@@ -213,7 +213,7 @@ static void put_number(struct strbuf *text, const char *member, int64_t value)
 
 static void write_action(struct strbuf *text, const struct action *action)
 {
-	bool collective = action->kind >= ACTION_ALL_TO_ALL;
+	bool collective = action_starts_collective(action) || action->kind == ACTION_COLLECTED;
 
 	strbuf_add(text, "\"action\":\"");
 	strbuf_add(text, action_kind_words[action->kind]);
@@ -307,11 +307,11 @@ static void change_stack(struct trace_writer *writer, struct trace_thread *threa
 static void write_sample(struct trace_writer *writer, const struct event *event)
 {
 	struct trace_thread *thread = thread_of(writer, event->process, event->thread);
-	int64_t start_ns = MAX(event->time_ns - event->duration_ns, thread->sampled_until_ns);
+	int64_t start_ns = MAX(sample_start_ns(writer->run, event), thread->sampled_until_ns);
 
 	if (!thread->samples_tid)
 		thread->samples_tid = add_track(writer, thread, " (samples)");
-	if (start_ns - thread->sampled_until_ns > event->duration_ns / 2)
+	if (start_ns - thread->sampled_until_ns > (event->time_ns - start_ns) / 2)
 		change_stack(writer, thread, NONE, thread->sampled_until_ns);
 	change_stack(writer, thread, event_node(event), start_ns);
 	thread->sampled_until_ns = MAX(event->time_ns, start_ns);
@@ -339,9 +339,8 @@ static bool is_written(const struct run *run, const struct call *call)
 {
 	const struct selection *selection = &run->selection;
 
-	return run_has_thread(run, call->thread) &&
-	       (!selection->has_window ||
-		(call->end_ns > selection->from_ns && call->start_ns < selection->to_ns));
+	return !selection->has_window ||
+	       (call->end_ns > selection->from_ns && call->start_ns < selection->to_ns);
 }
 
 static void write_message(void *context, const struct message *message)

@@ -1,10 +1,9 @@
 /* run_page.c: a run as one HTML page. Its tables and figures are those of the views. */
 #include <inttypes.h>
 
-#include "analysis/view.h"
-#include "model/timeline.h"
 #include "render/page.h"
 #include "render/render.h"
+#include "render/sketch.h"
 
 enum { MOST_MATRIX_BLOCKS = 160 };
 
@@ -77,6 +76,14 @@ static bool has_unfinished_rank(const struct run *run)
 	return false;
 }
 
+static bool uses_mpi(const struct run *run)
+{
+	vec_each(process, &run->processes)
+		if ((*process)->head.uses_mpi)
+			return true;
+	return false;
+}
+
 /* The flame graph stands for the two trees, and the timeline for the log of events. */
 static bool belongs_on_page(const struct view *view, const struct run *run)
 {
@@ -84,11 +91,18 @@ static bool belongs_on_page(const struct view *view, const struct run *run)
 		return false;
 	if (!strcmp(view->name, "hang"))
 		return has_unfinished_rank(run);
-	return !view->needs_paths || run_has_timeline(run);
+	if (!strcmp(view->name, "repeats"))
+		return run->repeats > 1;
+	if (!strcmp(view->name, "waits"))
+		return uses_mpi(run);
+	if (!strcmp(view->name, "critical-path"))
+		return uses_mpi(run) || run->processes.at[0]->threads.count > 1;
+	return true;
 }
 
 /* A view that fails has nothing to say of this kind of run, as `mpi` of a serial one. */
-static void write_views(struct strbuf *out, const struct run *run, const char *source)
+static void write_views(struct strbuf *out, const struct run *run,
+			const struct view_options *options)
 {
 	struct strbuf charts = {0};
 	struct error ignored;
@@ -100,7 +114,7 @@ static void write_views(struct strbuf *out, const struct run *run, const char *s
 
 		if (!belongs_on_page(view, run))
 			continue;
-		if (view_build(view, run, &(struct view_options){source}, &table, &ignored) == 0 &&
+		if (view_build(view, run, options, &table, &ignored) == 0 &&
 		    (table_rows(&table) || !strcmp(view->name, "advice"))) {
 			page_item(out);
 			page_table(out, view->name, &table);
@@ -131,18 +145,24 @@ static int write_html(const struct run *run, const struct export_options *option
 {
 	struct strbuf *out = &output->text;
 	struct stacks stacks;
+	struct sketch sketch;
+	struct timeline_tap tap = sketch_init(&sketch, run);
 	int status = stacks_build(&stacks, run, NULL, options, err);
 
+	if (status == 0)
+		status = sketch_read_events(&sketch, err);
 	if (status == 0) {
 		page_begin(out, page_title(run));
 		page_member(out, "facts");
 		page_strings(out, &options->description, 1);
 		write_weaknesses(out, run);
-		write_views(out, run, options->source);
+		write_views(out, run, &(struct view_options){options->source, .tap = &tap});
 		page_flame(out, &stacks, run);
-		status = page_timeline(out, run, err);
+		if (sketch.events)
+			page_timeline(out, &sketch);
 		page_end(out);
 	}
+	sketch_release(&sketch);
 	stacks_release(&stacks);
 	return status;
 }

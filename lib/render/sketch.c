@@ -13,21 +13,9 @@ static uint32_t row_of(struct sketch *sketch, const struct process *process, uin
 	return row;
 }
 
-static bool is_shown(const struct sketch *sketch, const struct process *process, uint32_t thread)
+static bool in_first_repeat(const struct sketch *sketch, const struct process *process)
 {
-	const struct run *run = sketch->run;
-
-	return ranges_contain(&run->selection.ranks, process_rank(process)) &&
-	       process->head.repeat == run->processes.at[0]->head.repeat &&
-	       run_has_thread(run, thread);
-}
-
-static bool in_window(const struct sketch *sketch, int64_t start_ns, int64_t end_ns)
-{
-	const struct selection *selection = &sketch->run->selection;
-
-	return !selection->has_window ||
-	       (end_ns >= selection->from_ns && start_ns <= selection->to_ns);
+	return process->head.repeat == sketch->run->processes.at[0]->head.repeat;
 }
 
 static void add_span(struct sketch *sketch, uint32_t row_index, enum track_role role, size_t lane,
@@ -94,7 +82,7 @@ static void add_call(struct sketch *sketch, uint32_t row_index, const struct eve
 	describe_message(event, &span);
 	if (event->flags & EVENT_SUBMITTED) {
 		bool known = event->submit_thread != NONE &&
-			     is_shown(sketch, event->process, event->submit_thread);
+			     run_has_thread(sketch->run, event->submit_thread);
 
 		span.flags |= SPAN_SUBMITTED;
 		span.amount = MAX(event->time_ns - event->submit_ns, 0);
@@ -116,23 +104,16 @@ static void add_call(struct sketch *sketch, uint32_t row_index, const struct eve
 		sketch->too_deep++;
 }
 
-/* The MPI call that it fell in, or else its innermost function. */
-static uint32_t sample_label(const struct catalog *catalog, uint32_t node)
-{
-	if (node == NONE)
-		return NONE;
-	for (uint32_t up = node; up != NONE; up = catalog->nodes.at[up].parent)
-		if (node_function(catalog, up)->kind == FRAME_MPI)
-			node = up;
-	return node_place(catalog, node)->function | LABEL_IS_FUNCTION;
-}
-
 static void add_sample(struct sketch *sketch, uint32_t row_index, const struct event *event)
 {
 	const struct catalog *catalog = sketch->run->catalog;
 	struct sketch_row *row = &sketch->rows.at[row_index];
-	struct track_span span = {MAX(event->time_ns - event->duration_ns, 0), event->time_ns,
-				  .label = sample_label(catalog, event_node(event))};
+	uint32_t node = event_node(event);
+	struct track_span span = {MAX(sample_start_ns(sketch->run, event), 0), event->time_ns,
+				  .label = NONE};
+
+	if (node != NONE)
+		span.label = working_function(catalog, node) | LABEL_IS_FUNCTION;
 
 	/* Between its spans, a pool's worker only spins. */
 	if (event->kind == EVENT_SAMPLE && (event->thread == 0 || !row->has_spans))
@@ -170,7 +151,7 @@ static int read_process(struct sketch *sketch, struct process *const *process, s
 
 	if (!reader)
 		return -1;
-	if ((*process)->head.uses_mpi && is_shown(sketch, *process, 0))
+	if ((*process)->head.uses_mpi && run_has_thread(sketch->run, 0))
 		add_life(sketch, *process);
 	while ((status = timeline_next(reader, &event, err)) > 0) {
 		if (event->kind == EVENT_SUBMIT)
@@ -203,8 +184,7 @@ static void add_arrow(void *context, const struct message *message)
 	struct sketch *sketch = context;
 	const struct call *send = &message->send, *receive = &message->receive;
 
-	if (!is_shown(sketch, send->process, send->thread) ||
-	    !in_window(sketch, send->start_ns, receive->end_ns))
+	if (!in_first_repeat(sketch, send->process))
 		return;
 	/* Every n-th message would fall in step with the program's own pattern. */
 	uint64_t lot = ++sketch->messages * UINT64_C(0x9e3779b97f4a7c15);
@@ -227,37 +207,32 @@ static void add_path_segment(void *context, const struct path_segment *segment)
 {
 	struct sketch *sketch = context;
 
-	if (is_shown(sketch, segment->process, segment->thread) &&
-	    in_window(sketch, segment->start_ns, segment->end_ns))
+	if (in_first_repeat(sketch, segment->process))
 		add_span(sketch, row_of(sketch, segment->process, segment->thread), ROLE_PATH, 0,
 			 (struct track_span){segment->start_ns, segment->end_ns, .label = NONE});
 }
 
-int sketch_read(struct sketch *sketch, const struct run *run, struct error *err)
+struct timeline_tap sketch_init(struct sketch *sketch, const struct run *run)
 {
-	size_t mpi_processes = 0;
-	int status = 0;
-
 	*sketch = (struct sketch){run, .tracks.most_spans = MOST_SPANS, .first_ns = INT64_MAX,
 				  .highest_lot = UINT64_MAX};
 	load_init(&sketch->load, run->selection.has_window ? run->selection.from_ns : 0);
-	for (size_t i = 0; i < run->processes.count && status == 0; i++) {
-		const struct process *process = run->processes.at[i];
+	return (struct timeline_tap){add_arrow, add_path_segment, sketch};
+}
 
-		if (!process->timeline || process->head.repeat != run->processes.at[0]->head.repeat)
-			continue;
+int sketch_read_events(struct sketch *sketch, struct error *err)
+{
+	const struct run *run = sketch->run;
+	int status = 0;
+
+	for (size_t i = 0; i < run->processes.count && status == 0; i++) {
 		progress_show("drawing the timeline", i, run->processes.count);
-		mpi_processes += process->head.uses_mpi;
-		status = read_process(sketch, &run->processes.at[i], err);
+		if (run->processes.at[i]->timeline && in_first_repeat(sketch, run->processes.at[i]))
+			status = read_process(sketch, &run->processes.at[i], err);
 	}
 	progress_clear();
 	vec_each(row, &sketch->rows)
 		load_finish(&sketch->load, &row->load);
-	if (status == 0 && mpi_processes)
-		status =
-			timeline_match(run, &(struct match_handlers){add_arrow, NULL, sketch}, err);
-	if (status == 0 && sketch->rows.count > 1)
-		status = timeline_critical_path(run, add_path_segment, sketch, err);
 	return status;
 }
 

@@ -1,6 +1,7 @@
 /* sketch.h: what the page keeps of a timeline: its rows' tracks, its arrows and its utilisation. */
 #pragma once
 
+#include "analysis/events.h"
 #include "render/load.h"
 #include "render/threads.h"
 
@@ -40,6 +41,7 @@ struct sketch {
 	uint64_t highest_lot;
 };
 
-/* Reads the run's first repeat. Release the sketch in any case. */
-int sketch_read(struct sketch *sketch, const struct run *run, struct error *err);
+/* Takes the run's first repeat. The tap adds the arrows and the critical path. */
+struct timeline_tap sketch_init(struct sketch *sketch, const struct run *run);
+int sketch_read_events(struct sketch *sketch, struct error *err);
 void sketch_release(struct sketch *sketch);

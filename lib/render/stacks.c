@@ -61,8 +61,27 @@ struct addition {
 	enum stack_side side;
 	enum source source;
 	unsigned kinds;
-	uint32_t *frame_after; /* by function: its frame plus one, or 0 */
+	uint32_t (*frames_after)[2]; /* by function, outside and inside MPI: its frame plus one, or
+					0 */
 };
+
+/* All that an MPI call runs counts as MPI, so that a picture shows its polling for what it is. */
+static uint32_t frame_of(const struct addition *addition, const struct run *run, uint32_t id,
+			 uint32_t parent)
+{
+	struct stacks *stacks = addition->stacks;
+	bool in_mpi = stacks->frames.at[stacks->nodes.at[parent].frame].kind == FRAME_MPI;
+	uint32_t *frame_after = &addition->frames_after[id][in_mpi];
+
+	if (!*frame_after) {
+		struct function function = run->catalog->functions.at[id];
+
+		if (in_mpi || function_is_mpi(&function))
+			function.kind = FRAME_MPI;
+		*frame_after = 1 + intern_frame(stacks, &function);
+	}
+	return *frame_after - 1;
+}
 
 static void add_tree(const struct addition *addition, const struct run *run, uint32_t root)
 {
@@ -75,13 +94,10 @@ static void add_tree(const struct addition *addition, const struct run *run, uin
 	nodes[0] = root;
 	for (size_t i = 1; i < tree.nodes.count; i++) {
 		const struct tree_node *node = &tree.nodes.at[i];
-		uint32_t *frame_after = &addition->frame_after[node->function];
+		uint32_t parent = nodes[node->parent];
 
-		if (!*frame_after)
-			*frame_after =
-				1 +
-				intern_frame(stacks, &run->catalog->functions.at[node->function]);
-		nodes[i] = child_node(stacks, nodes[node->parent], *frame_after - 1);
+		nodes[i] =
+			child_node(stacks, parent, frame_of(addition, run, node->function, parent));
 		stacks->nodes.at[nodes[i]].self[addition->side] += MAX(node->self, 0);
 	}
 	free(nodes);
@@ -136,13 +152,14 @@ static int add_run(struct stacks *stacks, const struct run *run, enum stack_side
 	stacks->source = addition.source;
 	stacks->unit = unit;
 	addition.kinds = kinds_to_show(run);
-	addition.frame_after = xcalloc(run->catalog->functions.count + 1, sizeof(uint32_t));
+	addition.frames_after =
+		xcalloc(run->catalog->functions.count + 1, sizeof(*addition.frames_after));
 	if (options->split == SPLIT_NONE)
 		add_tree(&addition, run, 0);
 	else
 		vec_each(rank, &run->ranks)
 			add_rank(&addition, run, rank, options->split);
-	free(addition.frame_after);
+	free(addition.frames_after);
 
 	int64_t repeats = (int64_t)run->repeats;
 

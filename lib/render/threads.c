@@ -50,3 +50,11 @@ void name_thread(struct strbuf *out, const struct process *process, uint32_t thr
 	else
 		strbuf_format(out, "thread %u", thread);
 }
+
+int64_t sample_start_ns(const struct run *run, const struct event *sample)
+{
+	const char *unit = run->totals[SOURCE_SAMPLES].unit;
+	bool is_time = sample->kind == EVENT_BLOCKED || !unit || !strcmp(unit, "ns");
+
+	return sample->time_ns - (is_time ? sample->duration_ns : 0);
+}

@@ -17,3 +17,6 @@ void thread_numbers_release(struct thread_numbers *numbers);
 void name_process(struct strbuf *out, const struct run *run, const struct process *process);
 /* Its own name if that says something, as a Legion processor's does; else "thread 2". */
 void name_thread(struct strbuf *out, const struct process *process, uint32_t thread);
+
+/* A sample stands for the time before it, unless it was taken on an event such as a page fault. */
+int64_t sample_start_ns(const struct run *run, const struct event *sample);

@@ -29,6 +29,8 @@ export interface Column {
 	type: CellType;
 	main: boolean;
 	depth: boolean;
+	/** Shown only on request. */
+	extra: boolean;
 }
 
 /** page_table.c */

@@ -1,6 +1,6 @@
 // Above a timeline's rows: how many threads work, are in MPI and wait, and the time axis.
 import { ACTIVITY_COLOURS, css } from "page/colours.js";
-import { duration, moment } from "page/format.js";
+import { count, duration, moment } from "page/format.js";
 import { numbersIn } from "page/trace.js";
 
 /** @import { Activity, Details, Timeline } from "page/data" */
@@ -91,10 +91,11 @@ export class LoadChart {
 		});
 		pen.globalAlpha = 1;
 		pen.fillStyle = theme.text;
-		pen.fillText("Utilisation", 0, CHART_HEIGHT / 2);
+		pen.fillText("Utilisation", 0, CHART_HEIGHT / 2 - 6);
 		pen.fillStyle = theme.muted;
+		pen.fillText("in threads", 0, CHART_HEIGHT / 2 + 8);
 		pen.textAlign = "right";
-		pen.fillText(`${load.peak} thread${load.peak === 1 ? "" : "s"}`, view.left - 8, 7);
+		pen.fillText(count(load.peak), view.left - 8, 7);
 		pen.fillText("0", view.left - 8, CHART_HEIGHT - 6);
 		pen.textAlign = "left";
 

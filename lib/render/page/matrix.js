@@ -9,7 +9,6 @@ import { showTooltip, tooltipOn } from "page/tooltip.js";
 
 const MARGIN = 56;
 const TOP = 34;
-const SIDE = 320;
 const AMOUNTS = [bytes, count];
 
 /** @param {number} fraction */
@@ -25,7 +24,8 @@ class HeatMap {
 	constructor(matrix) {
 		this.matrix = matrix;
 		this.size = Math.ceil(matrix.ranks / matrix.step);
-		this.square = SIDE / this.size;
+		this.side = Math.max(200, Math.min(320, 60 * this.size));
+		this.square = this.side / this.size;
 		/** Bytes and messages, by sender's block times size plus receiver's block. */
 		this.traffic = new Map(
 			matrix.cells.map(([from, to, ...amounts]) => [from * this.size + to, amounts]),
@@ -36,8 +36,8 @@ class HeatMap {
 		this.scale = el("p", { class: "scale" });
 		this.surface = new Surface("Communication matrix", (pen) => this.paint(pen));
 		const { canvas } = this.surface;
-		canvas.style.width = `${MARGIN + SIDE}px`;
-		this.surface.setHeight(TOP + SIDE);
+		canvas.style.width = `${MARGIN + this.side}px`;
+		this.surface.setHeight(TOP + this.side);
 		tooltipOn(canvas, ({ offsetX, offsetY }) =>
 			this.describe(
 				Math.floor((offsetY - TOP) / this.square),
@@ -112,19 +112,19 @@ class HeatMap {
 	paint(pen) {
 		const { size, square } = this;
 		const [least, most] = this.range.map(Math.log1p);
-		const side = square > 6 ? square - 1 : square;
+		const inner = square > 6 ? square - 1 : square;
 		pen.fillStyle = this.surface.theme.well;
-		pen.fillRect(MARGIN, TOP, SIDE, SIDE);
+		pen.fillRect(MARGIN, TOP, this.side, this.side);
 		pen.textAlign = "center";
 		for (const [key, amounts] of this.traffic) {
 			const x = MARGIN + (key % size) * square;
 			const y = TOP + Math.floor(key / size) * square;
 			const fraction = (Math.log1p(amounts[this.amount]) - least) / (most - least || 1);
 			pen.fillStyle = heat(fraction);
-			pen.fillRect(x, y, side, side);
+			pen.fillRect(x, y, inner, inner);
 			if (square < 52) continue;
 			pen.fillStyle = fraction > 0.7 ? "#fff" : "#000";
-			pen.fillText(AMOUNTS[this.amount](amounts[this.amount]), x + side / 2, y + side / 2);
+			pen.fillText(AMOUNTS[this.amount](amounts[this.amount]), x + inner / 2, y + inner / 2);
 		}
 		this.paintAxes(pen);
 	}
@@ -133,7 +133,7 @@ class HeatMap {
 	paintAxes(pen) {
 		const every = 2 ** Math.max(0, Math.ceil(Math.log2(this.size / 8)));
 		pen.fillStyle = this.surface.theme.muted;
-		pen.fillText("receiver", MARGIN + SIDE / 2, 8);
+		pen.fillText("receiver", MARGIN + this.side / 2, 8);
 		for (let block = 0; block < this.size; block += every) {
 			const label = String(block * this.matrix.step);
 			const middle = (block + 0.5) * this.square;
@@ -144,7 +144,7 @@ class HeatMap {
 		}
 		pen.textAlign = "center";
 		pen.rotate(-Math.PI / 2);
-		pen.fillText("sender", -(TOP + SIDE / 2), 8);
+		pen.fillText("sender", -(TOP + this.side / 2), 8);
 	}
 }
 

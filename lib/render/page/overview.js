@@ -18,22 +18,44 @@ const LISTED_FINDINGS = 3;
 const rowsOf = (page, view) => records(page.tables.find(({ name }) => name === view));
 
 /**
+ * The sum of a column; 0 if the page lacks some of its rows.
+ * @param {Page} page
+ * @param {string} view
+ * @param {string} column
+ */
+function sumOf(page, view, column) {
+	if (page.tables.find(({ name }) => name === view)?.omitted) return 0;
+	return rowsOf(page, view).reduce((sum, row) => sum + row[column], 0);
+}
+
+/**
+ * By name. A function that runs both inside and outside MPI has two frames: this has the costlier.
+ * @param {Page["flame"]} flame
+ */
+function mainFrames(flame) {
+	if (!flame) return new Map();
+	const costs = flame.frames.map((frame) => ({ frame, self: 0 }));
+	for (const [, frame, , self] of flame.boxes) costs[frame].self += self;
+	return new Map(costs.sort((a, b) => a.self - b.self).map(({ frame }) => [frame.name, frame]));
+}
+
+/**
  * Functions, or in a run without them kinds of task, by their share of the time, largest first.
  * @param {Page} page
  * @returns {HotSpot[]}
  */
 export function hotSpots(page) {
-	const frames = new Map(page.flame?.frames.map((frame) => [frame.name, frame]));
+	const frames = mainFrames(page.flame);
 	const functions = rowsOf(page, "flat");
 	const tasks = rowsOf(page, "tasks");
-	const taskTime = tasks.reduce((sum, task) => sum + task.self_s, 0);
+	const taskTime = sumOf(page, "tasks", "self_s") || NaN;
 	const shares = functions.length
 		? functions.map((row) => [row.name, row.self_pct])
 		: tasks.map((row) => [row.name, (100 * row.self_s) / taskTime]);
 	return shares
 		.map(([name, part]) => {
 			const { short, kind } = frames.get(name) ?? { short: name, kind: "code" };
-			return { name, short, kind: /** @type {FrameKind} */ (kind), share: part };
+			return { name, short, kind, share: part };
 		})
 		.filter((spot) => spot.share > 0)
 		.sort((a, b) => b.share - a.share);
@@ -61,6 +83,9 @@ function verdict(page, figures, hottest) {
 			".",
 		];
 	}
+	const [finding] = rowsOf(page, "advice");
+	if (finding?.seconds >= figures.wall_s / 10)
+		return [finding.message.replace(/\. [A-Z].*/s, ".")];
 	if (figures.mpi_pct >= 10 && figures.imbalance_pct >= Math.max(10, figures.mpi_pct / 2)) {
 		return [
 			`The others wait for rank ${figures.slowest_rank}: it spends ` +
@@ -71,6 +96,11 @@ function verdict(page, figures, hottest) {
 		const [call] = rowsOf(page, "mpi").sort((a, b) => b.total_s - a.total_s);
 		const lead = `Ranks spend ${percent(figures.mpi_pct)} of their time in MPI`;
 		return call ? [`${lead}, above all in `, code(call.name), "."] : [`${lead}.`];
+	}
+	if (figures.omp_useful_pct <= 50) {
+		return [
+			`OpenMP's threads do useful work for only ${percent(figures.omp_useful_pct)} of their time.`,
+		];
 	}
 	if (figures.blocked_pct >= 50) {
 		return [`The job is blocked for ${percent(figures.blocked_pct)} of its time.`];
@@ -94,8 +124,7 @@ function identity(figures) {
  * @param {Figures} figures
  */
 function tiles(page, figures) {
-	const lost = rowsOf(page, "waits").reduce((sum, wait) => sum + wait.seconds, 0);
-	const tasks = rowsOf(page, "tasks").reduce((sum, task) => sum + task.calls, 0);
+	const lost = sumOf(page, "waits", "seconds");
 	/** @type {[label: string, value: number | undefined, write: (value: number) => string][]} */
 	const candidates = [
 		["wall time", figures.wall_s, seconds],
@@ -111,7 +140,8 @@ function tiles(page, figures) {
 			lost || undefined,
 			(sum) => share(sum, figures.wall_s * figures.ranks),
 		],
-		["tasks", tasks || undefined, count],
+		["OpenMP: useful work", figures.omp_useful_pct, percent],
+		["tasks", figures.tasks, count],
 		["peak memory", figures.peak_bytes, bytes],
 	];
 	const known = candidates.flatMap(([label, value, write]) =>
@@ -145,7 +175,9 @@ function hotSpotList(spots) {
 	const items = spots.slice(0, LISTED_SPOTS).map((spot) => {
 		const width = (100 * spot.share) / spots[0].share;
 		const bar = el("i", { style: `width: ${width}%; background: ${css(colourOf(spot))}` });
-		const name = el("code", { title: spot.name }, spot.short);
+		const within =
+			spot.kind === "mpi" && !/^P?MPI_/.test(spot.name) && el("small", {}, "in MPI");
+		const name = el("code", { title: spot.name }, spot.short, within);
 		return el(
 			"li",
 			{},

@@ -19,9 +19,9 @@ const outsideMpi = ({ parts }) => parts[0] + parts[1];
  * @param {Rank[]} group
  * @param {number} longest
  * @param {string[]} names of the parts
- * @param {boolean} labelled
+ * @param {string} label
  */
-function bar(group, longest, names, labelled) {
+function bar(group, longest, names, label) {
 	const busiest = group.reduce((a, b) => (outsideMpi(b) > outsideMpi(a) ? b : a));
 	const { rank, wall, parts } = busiest;
 	const segments = parts.map((part, i) =>
@@ -30,7 +30,7 @@ function bar(group, longest, names, labelled) {
 	const row = el(
 		"li",
 		{ "aria-label": `rank ${rank}: ${parts.map((part, i) => `${seconds(part)} ${names[i]}`)}` },
-		el("span", {}, labelled && `rank ${rank}`),
+		el("span", {}, label),
 		el("span", { class: "bar" }, ...segments),
 	);
 	/** @type {import("page/data").Details["facts"]} */
@@ -64,13 +64,15 @@ export function ranksSection(times) {
 		const order = sorted ? [...ranks].sort((a, b) => outsideMpi(b) - outsideMpi(a)) : ranks;
 		const rows = Array.from({ length: bars }, (_, i) => {
 			const group = order.slice(i * together, (i + 1) * together);
-			return bar(group, longest, names, i % Math.ceil(bars / MOST_LABELS) === 0);
+			const labelled = i % Math.ceil(bars / MOST_LABELS) === 0;
+			return bar(group, longest, names, labelled ? `rank ${group[0].rank}` : "");
 		});
 		fill(list, ...rows);
 	};
 	show(0);
 	const keys = names.map(
-		(name, i) => ranks.some(({ parts }) => parts[i] > 0) && swatch(COLOURS[i], name),
+		(name, i) =>
+			ranks.some(({ parts }) => parts[i] > longest / 1000) && swatch(COLOURS[i], name),
 	);
 	const grouping = together > 1 ? ` A bar is the busiest of ${together} ranks.` : "";
 	return section(

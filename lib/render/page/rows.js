@@ -71,12 +71,11 @@ export class RowPainter {
 			.filter(({ y }) => y > -LANE_HEIGHT && y < view.height);
 	}
 
-	/** Threads too thin for two pixels share a band. */
 	threadBands() {
 		const { view, trace } = this;
 		const [first, last] = view.visibleRows();
 		const rowHeight = view.rowHeight(0);
-		const together = Math.ceil(2 / rowHeight);
+		const together = view.rowsPerLine;
 		const gap = rowHeight > 12 ? 3 : rowHeight > 5 ? 1 : 0;
 		/** @type {Band[]} */
 		const bands = [];

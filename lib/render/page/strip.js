@@ -16,9 +16,35 @@ const SAMPLED = 10;
 const SUMS = 11;
 
 const NOTHING = 1e-9;
+// Equal parts of work and MPI cancel to this. Their mixture would be a brown that hides which wins.
+const NEUTRAL = [226, 220, 228];
 
 /** @param {number} value */
 const clamp = (value) => Math.max(0, Math.min(1, value));
+
+/**
+ * Adds a value to one sum of the pixels from left to right, both of which may be fractions.
+ * @param {Float64Array} steps
+ * @param {number} sum
+ * @param {number} left
+ * @param {number} right
+ * @param {number} value
+ */
+function spread(steps, sum, left, right, value) {
+	const a = (left | 0) * SUMS + sum;
+	const b = (right | 0) * SUMS + sum;
+	const beforeLeft = value * (left - (left | 0));
+	const beforeRight = value * (right - (right | 0));
+	if (a === b) {
+		steps[a] += beforeRight - beforeLeft;
+		steps[a + SUMS] -= beforeRight - beforeLeft;
+		return;
+	}
+	steps[a] += value - beforeLeft;
+	steps[a + SUMS] += beforeLeft;
+	steps[b] -= value - beforeRight;
+	steps[b + SUMS] -= beforeRight;
+}
 
 export class Strip {
 	/**
@@ -56,32 +82,21 @@ export class Strip {
 		const usual = role === Role.MPI && !matching ? FRONT : BACK;
 		const cover = flattened ? coverOf(role) : RUNNING;
 
+		// The sampled function says more of a moment than the regions around it.
+		const vividness = flattened && role === Role.SAMPLE ? 20 : 1;
+
 		for (let i = this.trace.seek(track, from); i < track.end && start[i] <= to; i++) {
 			const left = Math.max(0, (start[i] - from) * scale);
 			const right = Math.min(width, Math.max((stop[i] - from) * scale, left + 1e-6));
-			const leftPixel = left | 0;
-			const rightPixel = right | 0;
-			const weight = density[i];
-			const a = leftPixel * SUMS;
-			const b = rightPixel * SUMS;
-			const afterA = weight * (left - leftPixel);
-			const afterB = weight * (right - rightPixel);
-			const first = coloured ? 0 : 4;
-			const last = cover < 0 ? 3 : 4;
+			if (cover >= 0) spread(steps, cover, left, right, density[i]);
+			if (!coloured) continue;
 			const layer = matching?.[label[i]] ? FRONT : usual;
-			for (let part = first; part <= last; part++) {
-				const sum = part === 4 ? cover : layer + part;
-				const value = part < 3 ? colours[3 * label[i] + part] : 1;
-				if (a === b) {
-					steps[a + sum] += value * (afterB - afterA);
-					steps[a + SUMS + sum] -= value * (afterB - afterA);
-					continue;
-				}
-				steps[a + sum] += value * (weight - afterA);
-				steps[a + SUMS + sum] += value * afterA;
-				steps[b + sum] -= value * (weight - afterB);
-				steps[b + SUMS + sum] -= value * afterB;
-			}
+			const weight = layer === BACK ? density[i] * vividness : density[i];
+			const colour = 3 * label[i];
+			spread(steps, layer, left, right, weight * colours[colour]);
+			spread(steps, layer + 1, left, right, weight * colours[colour + 1]);
+			spread(steps, layer + 2, left, right, weight * colours[colour + 2]);
+			spread(steps, layer + 3, left, right, weight);
 		}
 	}
 
@@ -113,6 +128,7 @@ export class Strip {
 			const alpha = front + work + idle;
 			data[out + 3] = 255 * alpha;
 			if (alpha <= NOTHING) continue;
+			const cancelled = matching ? 0 : Math.min(front, work);
 			for (let part = 0; part < 3; part++) {
 				const backColour =
 					backWeight > 1e-6
@@ -120,7 +136,10 @@ export class Strip {
 						: ACTIVITY_COLOURS.work[part];
 				const frontColour = front && sums[FRONT + part] / frontWeight;
 				const mixed =
-					frontColour * front + backColour * work + ACTIVITY_COLOURS.wait[part] * idle;
+					frontColour * (front - cancelled) +
+					backColour * (work - cancelled) +
+					NEUTRAL[part] * 2 * cancelled +
+					ACTIVITY_COLOURS.wait[part] * idle;
 				data[out + part] = mixed / alpha;
 			}
 		}

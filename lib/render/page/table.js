@@ -50,15 +50,17 @@ class TableView {
 		this.sortColumn = -1;
 		this.direction = 1;
 		this.depthColumn = table.columns.findIndex((column) => column.depth);
-		this.shown = [...table.columns.keys()].filter(
+		this.filled = [...table.columns.keys()].filter(
 			(i) => i !== this.depthColumn && table.rows.some((row) => (row[i] ?? "") !== ""),
 		);
+		this.shown = this.filled.filter((i) => !table.columns[i].extra);
 		this.mainColumn = table.columns.findIndex((column) => column.main);
 		this.largest = table.rows.reduce((most, row) => Math.max(most, this.cost(row)), 0);
-		this.headings = this.shown.map((i) => this.heading(i));
+		this.headings = table.columns.map((_, i) => this.heading(i));
+		this.head = el("tr");
 		this.body = el("tbody");
 		this.footer = el("p", { class: "status", "aria-live": "polite" });
-		const grid = el("table", {}, el("thead", {}, el("tr", {}, ...this.headings)), this.body);
+		const grid = el("table", {}, el("thead", {}, this.head), this.body);
 		this.element = el(
 			"div",
 			{},
@@ -93,7 +95,7 @@ class TableView {
 		this.sortColumn = index;
 		const order = this.direction > 0 ? "ascending" : "descending";
 		this.headings.forEach((heading, i) =>
-			heading.setAttribute("aria-sort", this.shown[i] === index ? order : "none"),
+			heading.setAttribute("aria-sort", i === index ? order : "none"),
 		);
 		this.update();
 	}
@@ -107,6 +109,7 @@ class TableView {
 		const text = cellText(row[index], column.type);
 		const cell = el("td", { class: isText(column) ? column.type : "amount" }, text);
 		if (column.type === "symbol") cell.title = text;
+		if (column.type === "text" && text.length > 48) cell.className = "prose";
 		if (column.name === "verdict") cell.dataset.verdict = text;
 		if (index === this.shown[0] && this.depthColumn >= 0) {
 			cell.style.textIndent = `${Math.min(Number(row[this.depthColumn]), 30)}em`;
@@ -125,6 +128,9 @@ class TableView {
 		);
 		if (this.sortColumn >= 0) rows.sort(byColumn(this.sortColumn, this.direction));
 		const listed = rows.slice(0, this.limit);
+		if (this.head.childElementCount !== this.shown.length) {
+			fill(this.head, ...this.shown.map((i) => this.headings[i]));
+		}
 		fill(
 			this.body,
 			...listed.map((row) => el("tr", {}, ...this.shown.map((i) => this.cell(row, i)))),
@@ -134,11 +140,16 @@ class TableView {
 			this.update();
 			this.footer.querySelector("button")?.focus({ preventScroll: true });
 		};
+		const showColumns = () => {
+			this.shown = this.filled;
+			this.update();
+		};
 		const whole = counted(rows.length, matches ? "matching row" : "row");
 		fill(
 			this.footer,
 			listed.length < rows.length ? `${count(listed.length)} of ${whole}` : whole,
-			listed.length < rows.length && button("Show more", showMore),
+			listed.length < rows.length && button("More rows", showMore),
+			this.shown.length < this.filled.length && button("More columns", showColumns),
 		);
 	}
 }

@@ -289,7 +289,8 @@ class TimelineView {
 		const range = `${moment(view.from, step)} to ${moment(view.to, step)}`;
 		const drawn = arrows < 0 ? "zoom in for arrows" : arrows > 0 && counted(arrows, "arrow");
 		const none = this.rows.strip.matching?.includes(true) === false && "nothing matches";
-		this.status.textContent = [range, drawn, none].filter(Boolean).join(" · ");
+		const together = view.rowsPerLine > 1 && `${view.rowsPerLine} threads to a line`;
+		this.status.textContent = [range, together, drawn, none].filter(Boolean).join(" · ");
 	}
 
 	/**
@@ -311,9 +312,8 @@ class TimelineView {
 function completeness({ timeline, arrows }) {
 	const { events, grain, messages } = timeline;
 	const spans = grain
-		? `Not every one of the ${count(events)} events is shown apart: short ones are joined ` +
-			`into notched blocks of up to ${duration(grain)}. To see them all, export a part ` +
-			"with --from, --to or --rank."
+		? `Not all ${count(events)} events are shown apart: short ones are joined into notched ` +
+			`blocks of up to ${duration(grain)}. To see each, export a part with --from and --to.`
 		: `${counted(events, "event")}.`;
 	const thinned = ` Arrows are drawn for ${count(arrows.length)} of ${count(messages)} messages.`;
 	return spans + (arrows.length < messages ? thinned : "");

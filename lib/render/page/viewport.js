@@ -5,7 +5,6 @@
 export const Mode = { CALLS: 0, COMPACT: 1, FIT: 2 };
 export const LANE_HEIGHT = 18;
 export const ROW_GAP = 10;
-const COMPACT_HEIGHT = 18;
 const TALLEST = 540;
 const SHORTEST_NS = 50;
 
@@ -30,8 +29,8 @@ export class Viewport {
 	/** @param {number} mode */
 	setMode(mode) {
 		const { rows } = this.trace;
-		const even =
-			mode === Mode.FIT ? Math.min(COMPACT_HEIGHT, TALLEST / rows.length) : COMPACT_HEIGHT;
+		const compact = Math.round(Math.max(18, Math.min(36, 240 / rows.length)));
+		const even = mode === Mode.FIT ? Math.min(compact, TALLEST / rows.length) : compact;
 		this.mode = mode;
 		rows.forEach(({ lanes }, i) => {
 			const height =
@@ -46,6 +45,11 @@ export class Viewport {
 
 	get height() {
 		return Math.min(this.fullHeight, TALLEST);
+	}
+
+	/** Threads too thin for two pixels share a line. */
+	get rowsPerLine() {
+		return Math.ceil(2 / this.rowHeight(0));
 	}
 
 	get nsPerPixel() {
