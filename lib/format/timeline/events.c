@@ -225,7 +225,23 @@ static inline int64_t quick_number(const char **text)
 	return (int64_t)value;
 }
 
-/* Takes plain spans, as the writer spaces them, with one action at most: nearly all lines. */
+/* Actions with consecutive numbers, up to the line's end, need no copying. */
+static inline bool quick_actions(const char **text, const struct action_list *defined,
+				 struct event *event)
+{
+	uint64_t first = (uint64_t)quick_number(text), next = first + 1;
+
+	if (first >= defined->count)
+		return false;
+	while (**text != '\n')
+		if (next >= defined->count || (uint64_t)quick_number(text) != next++)
+			return false;
+	event->actions = &defined->at[first];
+	event->action_count = (uint32_t)(next - first);
+	return true;
+}
+
+/* Takes plain spans, as the writer spaces them: nearly all lines. */
 static struct event *take_plain_spans(struct open_chunk *chunk, struct span_ends *ends,
 				      int64_t limit_ns, struct event *event, struct event *end)
 {
@@ -240,14 +256,9 @@ static struct event *take_plain_spans(struct open_chunk *chunk, struct span_ends
 
 		if ((gap_ns | path | duration_ns) < 0 || time_ns + gap_ns > limit_ns)
 			break;
-		event->action_count = *at != '\n';
-		if (event->action_count) {
-			uint64_t action = (uint64_t)quick_number(&at);
-
-			if (action >= chunk->head.actions.count || *at != '\n')
-				break;
-			event->actions = &chunk->head.actions.at[action];
-		}
+		event->action_count = 0;
+		if (*at != '\n' && !quick_actions(&at, &chunk->head.actions, event))
+			break;
 		line = at + 1;
 		event->time_ns = time_ns += gap_ns;
 		event->duration_ns = duration_ns;

@@ -18,9 +18,46 @@ struct keymap {
 	size_t count, size;
 };
 
-/* Where the key's value is, or NULL. Valid until the map changes. */
-void **keymap_find(const struct keymap *map, struct key key);
-/* Likewise, but adds a missing key, whose NULL value the caller must replace at once. */
-void **keymap_place(struct keymap *map, struct key key);
+void keymap_grow(struct keymap *map);
 /* Takes what keymap_find() gave. */
 void keymap_remove(struct keymap *map, void **value);
+
+static inline size_t keymap_home(const struct keymap *map, struct key key)
+{
+	uint64_t hash = key.a * 0x9e3779b97f4a7c15 + key.b * 0xc2b2ae3d27d4eb4f + key.c;
+
+	hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
+	return (hash >> 32) & (map->size - 1);
+}
+
+static inline struct keymap_entry *keymap_probe(const struct keymap *map, struct key key)
+{
+	for (size_t i = keymap_home(map, key);; i = (i + 1) & (map->size - 1)) {
+		struct keymap_entry *entry = &map->entries[i];
+
+		if (!entry->value ||
+		    (entry->key.a == key.a && entry->key.b == key.b && entry->key.c == key.c))
+			return entry;
+	}
+}
+
+/* Where the key's value is, or NULL. Valid until the map changes. */
+static inline void **keymap_find(const struct keymap *map, struct key key)
+{
+	struct keymap_entry *entry = map->count ? keymap_probe(map, key) : NULL;
+
+	return entry && entry->value ? &entry->value : NULL;
+}
+
+/* Likewise, but adds a missing key, whose NULL value the caller must replace at once. */
+static inline void **keymap_place(struct keymap *map, struct key key)
+{
+	if (2 * map->count >= map->size)
+		keymap_grow(map);
+
+	struct keymap_entry *entry = keymap_probe(map, key);
+
+	map->count += !entry->value;
+	entry->key = key;
+	return &entry->value;
+}

@@ -2,10 +2,18 @@
 #include "model/timeline/keymap.h"
 #include "model/timeline/stream.h"
 
+/* The records that a path's last call went to, which the next most likely does too. */
+struct site {
+	bool is_known;
+	uint32_t thread, id, call, size, peer;
+	uint64_t comm;
+};
+
 struct mpi_replay {
 	struct process *process;
 	int64_t from_ns, to_ns;
 	struct idmap comm_ids, site_ids, call_ids, size_ids, peer_ids;
+	struct site *sites; /* by path */
 	struct keymap posts; /* from a request to its struct mpi_call's index, plus one */
 };
 
@@ -14,6 +22,7 @@ struct mpi_replay *mpi_replay_new(struct process *process, int64_t from_ns, int6
 	struct mpi_replay *replay = xcalloc(1, sizeof(*replay));
 
 	*replay = (struct mpi_replay){process, from_ns, to_ns};
+	replay->sites = xcalloc(process->paths.count, sizeof(*replay->sites));
 	for (uint32_t id = 0; id < process->mpi_comms.count; id++)
 		idmap_intern(&replay->comm_ids, process->mpi_comms.at[id].id, id);
 	process->mpi_calls.count = process->mpi_sizes.count = process->mpi_peers.count = 0;
@@ -38,52 +47,60 @@ void mpi_replay_free(struct mpi_replay *replay)
 	idmap_release(&replay->size_ids);
 	idmap_release(&replay->peer_ids);
 	free(replay->posts.entries);
+	free(replay->sites);
 	free(replay);
 }
 
-static uint32_t site_of(struct mpi_replay *replay, const struct event *event)
-{
-	return idmap_intern(&replay->site_ids, id_pair(event->thread, event->path),
-			    (uint32_t)replay->site_ids.count);
-}
-
-static uint32_t call_record(struct mpi_replay *replay, const struct event *event, uint32_t site)
+static struct site *site_of(struct mpi_replay *replay, const struct event *event)
 {
 	struct process *process = replay->process;
-	uint32_t comm =
-		event->action_count ? idmap_get(&replay->comm_ids, event->actions->comm) : NONE;
-	uint32_t id = idmap_intern(&replay->call_ids, id_pair(site, comm),
-				   (uint32_t)process->mpi_calls.count);
+	struct site *site = &replay->sites[event->path];
+	uint64_t comm = event->action_count ? event->actions->comm : 0;
 
-	if (id == process->mpi_calls.count)
-		*vec_add(&process->mpi_calls) = (struct mpi_call){event->thread, event->path, comm};
-	return id;
+	if (site->is_known && site->thread == event->thread && site->comm == comm)
+		return site;
+
+	uint32_t id = idmap_intern(&replay->site_ids, id_pair(event->thread, event->path),
+				   (uint32_t)replay->site_ids.count);
+	uint32_t comm_id = comm ? idmap_get(&replay->comm_ids, comm) : NONE;
+	uint32_t call = idmap_intern(&replay->call_ids, id_pair(id, comm_id),
+				     (uint32_t)process->mpi_calls.count);
+
+	if (call == process->mpi_calls.count)
+		*vec_add(&process->mpi_calls) =
+			(struct mpi_call){event->thread, event->path, comm_id};
+	*site = (struct site){true, event->thread, id, call, NONE, NONE, comm};
+	return site;
 }
 
-static struct mpi_peer *peer_record(struct mpi_replay *replay, uint32_t thread, int32_t peer)
+static struct mpi_peer *peer_record(struct mpi_replay *replay, struct site *site, int32_t peer)
 {
 	struct process *process = replay->process;
-	uint32_t id = idmap_intern(&replay->peer_ids, id_pair(thread, (uint32_t)peer),
-				   (uint32_t)process->mpi_peers.count);
 
-	if (id == process->mpi_peers.count)
-		*vec_add(&process->mpi_peers) = (struct mpi_peer){thread, peer, .last_send = NONE};
-	return &process->mpi_peers.at[id];
+	if (site->peer == NONE || process->mpi_peers.at[site->peer].peer != peer)
+		site->peer = idmap_intern(&replay->peer_ids, id_pair(site->thread, (uint32_t)peer),
+					  (uint32_t)process->mpi_peers.count);
+	if (site->peer == process->mpi_peers.count)
+		*vec_add(&process->mpi_peers) =
+			(struct mpi_peer){site->thread, peer, .last_send = NONE};
+	return &process->mpi_peers.at[site->peer];
 }
 
-static void add_size(struct mpi_replay *replay, const struct event *event, uint32_t site,
+static void add_size(struct mpi_replay *replay, const struct event *event, struct site *site,
 		     uint64_t bytes)
 {
 	struct process *process = replay->process;
 	uint32_t bits = bytes ? 64 - (uint32_t)__builtin_clzll(bytes) : 0;
-	uint32_t id = idmap_intern(&replay->size_ids, id_pair(site, bits),
-				   (uint32_t)process->mpi_sizes.count);
+	uint64_t least_bytes = bits ? UINT64_C(1) << (bits - 1) : 0;
 
-	if (id == process->mpi_sizes.count)
-		*vec_add(&process->mpi_sizes) = (struct mpi_size){
-			event->thread, event->path, bits ? UINT64_C(1) << (bits - 1) : 0};
-	process->mpi_sizes.at[id].count++;
-	process->mpi_sizes.at[id].bytes += bytes;
+	if (site->size == NONE || process->mpi_sizes.at[site->size].least_bytes != least_bytes)
+		site->size = idmap_intern(&replay->size_ids, id_pair(site->id, bits),
+					  (uint32_t)process->mpi_sizes.count);
+	if (site->size == process->mpi_sizes.count)
+		*vec_add(&process->mpi_sizes) =
+			(struct mpi_size){event->thread, event->path, least_bytes};
+	process->mpi_sizes.at[site->size].count++;
+	process->mpi_sizes.at[site->size].bytes += bytes;
 }
 
 static void add_send(struct mpi_replay *replay, const struct event *event,
@@ -94,7 +111,7 @@ static void add_send(struct mpi_replay *replay, const struct event *event,
 	if (action->peer < 0)
 		return;
 
-	struct mpi_peer *peer = peer_record(replay, event->thread, action->peer);
+	struct mpi_peer *peer = peer_record(replay, &replay->sites[event->path], action->peer);
 
 	peer->sent_messages++;
 	peer->sent_bytes += action->bytes;
@@ -105,7 +122,8 @@ static void add_send(struct mpi_replay *replay, const struct event *event,
 static void end_receive(struct mpi_replay *replay, const struct event *event,
 			const struct action *action, uint32_t call_id)
 {
-	void **post = keymap_find(&replay->posts, (struct key){action->request});
+	void **post =
+		action->request ? keymap_find(&replay->posts, (struct key){action->request}) : NULL;
 	struct mpi_call *call =
 		&replay->process->mpi_calls.at[post ? (uintptr_t)*post - 1 : call_id];
 	int64_t end_ns = event->time_ns + event->duration_ns;
@@ -119,7 +137,7 @@ static void end_receive(struct mpi_replay *replay, const struct event *event,
 	if (action->peer < 0)
 		return;
 
-	struct mpi_peer *peer = peer_record(replay, event->thread, action->peer);
+	struct mpi_peer *peer = peer_record(replay, &replay->sites[event->path], action->peer);
 
 	peer->received_messages++;
 	peer->received_bytes += action->bytes;
@@ -127,7 +145,8 @@ static void end_receive(struct mpi_replay *replay, const struct event *event,
 
 void mpi_replay_call(struct mpi_replay *replay, const struct event *event, bool counts, int64_t ns)
 {
-	uint32_t site = site_of(replay, event), call_id = call_record(replay, event, site);
+	struct site *site = site_of(replay, event);
+	uint32_t call_id = site->call;
 	struct mpi_call *call = &replay->process->mpi_calls.at[call_id];
 
 	call->calls += counts;

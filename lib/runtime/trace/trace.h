@@ -31,7 +31,7 @@ static inline bool trace_is_on(const struct rt_thread *thread)
 
 static inline __attribute__((always_inline)) void
 trace_write(struct rt_thread *thread, struct trace_stream *stream, uint64_t ticks, uint32_t head,
-	    const void *extra, uint32_t extra_words)
+	    const uint64_t *extra, uint32_t extra_words)
 {
 	uint64_t clock = atomic_load_explicit(&thread->shm->measured_clock, memory_order_relaxed);
 
@@ -45,8 +45,10 @@ trace_write(struct rt_thread *thread, struct trace_stream *stream, uint64_t tick
 	uint64_t *words = &ring->words[written & stream->mask];
 
 	words[0] = (ticks - stream->ticks) << 32 | head;
-	if (extra_words)
-		__builtin_memcpy(words + 1, extra, extra_words * sizeof(*words));
+	/* Word by word: a wider copy would have to wait for the caller's narrower stores. */
+#pragma GCC unroll 8
+	for (uint32_t i = 0; i < extra_words; i++)
+		((volatile uint64_t *)words)[1 + i] = extra[i];
 	stream->ticks = ticks;
 	stream->written = written += 1 + extra_words;
 	atomic_store_explicit(&ring->written, written, memory_order_release);
@@ -73,11 +75,17 @@ static inline void trace_call(struct rt_thread *thread, shm_offset call, bool en
  *   MPI_Wait and the like: a SENT, RECEIVED, COLLECTED or CANCELLED for each request
  *   MPI_Mprobe, and an MPI_Improbe that finds one: POST, RECEIVED      MPI_Mrecv: ARGUMENTS
  */
-static inline void trace_message(struct rt_thread *thread, const struct trace_message *message)
+static inline __attribute__((always_inline)) void trace_message(struct rt_thread *thread,
+								const struct trace_message *message)
 {
+	union {
+		struct trace_message message;
+		uint64_t words[TRACE_MESSAGE_WORDS];
+	} record = {*message};
+
 	if (trace_is_on(thread))
 		trace_write(thread, &trace_thread(thread)->calls, trace_thread(thread)->calls.ticks,
-			    TRACE_MESSAGE, message, TRACE_MESSAGE_WORDS);
+			    TRACE_MESSAGE, record.words, TRACE_MESSAGE_WORDS);
 }
 
 /* Returns a token for trace_task_started(), on any thread; 0 without a timeline. */
