@@ -29,6 +29,18 @@ static inline bool trace_is_on(const struct rt_thread *thread)
 	return unlikely(trace_thread(thread));
 }
 
+enum { TRACE_LOOKAHEAD_WORDS = 64 };
+
+/* The ring's lines were last read by the collector's core, and take long to get back. */
+static inline void trace_claim_line(const uint64_t *word)
+{
+#if defined(__x86_64__)
+	__asm__ volatile("prefetchw (%0)" : : "r"(word));
+#else
+	__builtin_prefetch(word, 1);
+#endif
+}
+
 static inline __attribute__((always_inline)) void
 trace_write(struct rt_thread *thread, struct trace_stream *stream, uint64_t ticks, uint32_t head,
 	    const uint64_t *extra, uint32_t extra_words)
@@ -44,6 +56,7 @@ trace_write(struct rt_thread *thread, struct trace_stream *stream, uint64_t tick
 	uint32_t written = stream->written;
 	uint64_t *words = &ring->words[written & stream->mask];
 
+	trace_claim_line(words + TRACE_LOOKAHEAD_WORDS);
 	words[0] = (ticks - stream->ticks) << 32 | head;
 	/* Word by word: a wider copy would have to wait for the caller's narrower stores. */
 #pragma GCC unroll 8
