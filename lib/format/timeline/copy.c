@@ -1,7 +1,6 @@
 /* copy.c: a timeline inside a larger file. */
 #include <pthread.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/scratch.h"
 #include "format/profile.h"
@@ -70,16 +69,6 @@ static struct timeline *set_aside(struct record_reader *reader, struct error *er
 	return timeline;
 }
 
-static bool can_seek(const char *path)
-{
-	gzFile file = path ? gzopen(path, "rbe") : NULL;
-	bool plain = file && gzdirect(file);
-
-	if (file)
-		gzclose(file);
-	return plain;
-}
-
 struct timeline *timeline_embedded(struct lines *lines, const char *path, struct error *err)
 {
 	uint64_t offset = lines_tell(lines);
@@ -87,7 +76,7 @@ struct timeline *timeline_embedded(struct lines *lines, const char *path, struct
 
 	if (format_read_banner(lines, "timeline", TIMELINE_FORMAT, err) < 0)
 		return NULL;
-	if (can_seek(path))
+	if (file_can_seek(path))
 		return copy_records(&reader, NULL, err) < 0
 			       ? NULL
 			       : &text_timeline_new(path, path, offset)->timeline;

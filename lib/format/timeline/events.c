@@ -2,7 +2,8 @@
 #include "base/heap.h"
 #include "format/timeline/text.h"
 
-enum { BATCH_EVENTS = 128 };
+/* All the ranks of a job are read at once, so in a large one each must be frugal. */
+enum { BATCH_EVENTS = 128, FRUGAL_BATCH_EVENTS = 8, FRUGAL_RANKS = 256 };
 
 struct open_chunk {
 	struct chunk_head head;
@@ -28,7 +29,9 @@ struct text_source {
 	struct open_chunk *spent; /* the last batch may point into it */
 	VEC(struct span_ends) threads;
 	struct action_list actions; /* of the spans in the batch that have several */
-	struct event events[BATCH_EVENTS];
+	bool rests; /* it holds no file between chunks */
+	size_t batch_size;
+	struct event events[];
 };
 
 static void free_chunk(struct open_chunk *chunk)
@@ -65,6 +68,10 @@ static int open_next_chunk(struct text_source *source, struct error *err)
 	scan->at = scan->text = memcpy(chunk->text, records->text, length);
 	scan->end = scan->text + length;
 	chunk->text[length] = '\0';
+	if (source->chunks_opened + 1 == timeline->earliest_ns.count)
+		records_close(records);
+	else if (source->rests)
+		records_rest(records);
 	scan_chunk_head(scan, &chunk->head, &timeline->types);
 	skip_closings(scan);
 	chunk->time_ns = chunk->head.start_ns + source->shift_ns;
@@ -280,7 +287,7 @@ static long take_events(struct text_source *source, int64_t limit_ns, struct err
 {
 	struct open_chunk *chunk = source->chunks.at[0].item;
 	struct span_ends *ends = &source->threads.at[chunk->head.thread];
-	struct event *event = source->events, *end = event + BATCH_EVENTS;
+	struct event *event = source->events, *end = event + source->batch_size;
 	int64_t next_ns;
 
 	if (!ends->count)
@@ -362,15 +369,23 @@ struct event_source *timeline_events(struct timeline *base, const struct process
 	if (!timeline->indexed && timeline_index(timeline, err) < 0)
 		return NULL;
 
-	struct text_source *source = xcalloc(1, sizeof(*source));
+	bool is_frugal = process->head.ranks > FRUGAL_RANKS;
+	size_t batch_size = is_frugal ? FRUGAL_BATCH_EVENTS : BATCH_EVENTS;
+	struct text_source *source =
+		xcalloc(1, sizeof(*source) + batch_size * sizeof(struct event));
 
 	source->source = (struct event_source){next_events, close_source};
 	source->timeline = timeline;
 	source->shift_ns = shift_ns;
-	for (size_t i = 0; i < BATCH_EVENTS; i++)
+	source->batch_size = batch_size;
+	source->rests = is_frugal && !timeline->older_path && file_can_seek(timeline->path);
+	for (size_t i = 0; i < batch_size; i++)
 		source->events[i].process = process;
-	if (records_open(&source->records, timeline, err) == 0)
-		return &source->source;
-	close_source(&source->source);
-	return NULL;
+	if (records_open(&source->records, timeline, err) < 0) {
+		close_source(&source->source);
+		return NULL;
+	}
+	if (source->rests)
+		records_rest(&source->records);
+	return &source->source;
 }

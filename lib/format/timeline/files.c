@@ -1,5 +1,6 @@
 /* files.c: where a timeline's text lies, and going through it record by record. */
 #include <unistd.h>
+#include <zlib.h>
 
 #include "format/input.h"
 #include "format/profile.h"
@@ -36,6 +37,22 @@ int records_open(struct record_reader *reader, const struct text_timeline *timel
 
 void records_close(struct record_reader *reader)
 {
+	lines_close(&reader->own);
+}
+
+bool file_can_seek(const char *path)
+{
+	gzFile file = path ? gzopen(path, "rbe") : NULL;
+	bool plain = file && gzdirect(file);
+
+	if (file)
+		gzclose(file);
+	return plain;
+}
+
+void records_rest(struct record_reader *reader)
+{
+	reader->resume_at = lines_tell(&reader->own);
 	lines_close(&reader->own);
 }
 
@@ -120,6 +137,12 @@ static int go_on_in_newer(struct record_reader *reader, struct error *err)
 
 int records_next(struct record_reader *reader, struct error *err)
 {
+	uint64_t resume_at = reader->resume_at;
+
+	reader->resume_at = 0;
+	if (resume_at && (lines_open(&reader->own, reader->path, err) < 0 ||
+			  lines_seek(&reader->own, resume_at, 0, err) < 0))
+		return -1;
 	if (reader->ended || !reader->lines->source)
 		return 0;
 

@@ -44,6 +44,7 @@ struct record_reader {
 	struct lines own, *lines;
 	const char *path; /* of the file being read */
 	bool in_older;
+	uint64_t resume_at; /* if it rests */
 	/* The record: whole lines. A chunk lacks its closing line. Valid until the next. */
 	const char *text, *end;
 	uint64_t offset;
@@ -55,6 +56,9 @@ int records_open(struct record_reader *reader, const struct text_timeline *timel
 		 struct error *err);
 /* 1, or 0 after the closing line or at a cut, or -1. */
 int records_next(struct record_reader *reader, struct error *err);
+/* Closes the file, and with it the record, until the next is read. For a file that can seek. */
+void records_rest(struct record_reader *reader);
+bool file_can_seek(const char *path);
 void records_close(struct record_reader *reader);
 
 /* A place in a record's text. Once something was not as expected, it stays there. */

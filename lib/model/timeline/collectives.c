@@ -88,7 +88,7 @@ void collective_enter(struct matcher *matcher, const struct action *action)
 	/* Which members wait for which depends on a topology that is not recorded. */
 	if (action->kind == ACTION_AMONG_SOME)
 		return;
-	while (matcher->oldest && matcher->operation_count > OPERATION_LIMIT / 2)
+	while (matcher->oldest && matcher->operation_count > matcher->operation_limit / 2)
 		conclude(matcher, matcher->oldest, false);
 
 	struct collective *collective =

@@ -1,7 +1,7 @@
 /* matcher.c: reads the MPI calls of a job, and follows requests from their start to their end. */
 #include "model/timeline/matcher.h"
 
-enum { RANK_LIMIT = 1 << 24 };
+enum { RANK_LIMIT = 1 << 24, LEAST_OPERATION_LIMIT = 150 * 1000, OPERATIONS_PER_RANK = 100 };
 
 struct operation *operation_new(struct matcher *matcher, const struct action *action)
 {
@@ -141,6 +141,7 @@ void party_lose(struct matcher *matcher)
 {
 	struct party *party = &matcher->parties[matcher->party];
 
+	matcher->ends_ns[matcher->party] = INT64_MIN;
 	party->lost = party->process->timeline->unmatched = true;
 }
 
@@ -193,8 +194,8 @@ static void read_event(struct matcher *matcher, const struct event *event)
 	const struct action *end = event->actions + event->action_count;
 
 	matcher->event = event;
-	if (event->kind == EVENT_LOST || matcher->operation_count > 2 * (size_t)OPERATION_LIMIT ||
-	    matcher->channels.count > OPERATION_LIMIT)
+	if (event->kind == EVENT_LOST || matcher->operation_count > 2 * matcher->operation_limit ||
+	    matcher->channels.count > matcher->operation_limit)
 		party_lose(matcher);
 	if (matcher->parties[matcher->party].lost)
 		return;
@@ -238,6 +239,15 @@ static size_t add_world(struct party *parties, struct process *const *processes,
 	return end - first;
 }
 
+static int64_t end_of(const struct timeline *timeline)
+{
+	int64_t last_ns = timeline->facts.last_ns;
+
+	return timeline->aligned
+		       ? timeline->shift_ns + last_ns + (int64_t)(timeline->drift * (double)last_ns)
+		       : INT64_MAX;
+}
+
 static void drop_requests(struct matcher *matcher)
 {
 	for (size_t i = 0; i < matcher->requests.size; i++) {
@@ -269,6 +279,7 @@ static void finish(struct matcher *matcher)
 			free(matcher->parties[i].of_rank);
 	}
 	free(matcher->parties);
+	free(matcher->ends_ns);
 }
 
 int stream_match(const struct process_set *processes, const struct stream_handlers *handlers,
@@ -282,8 +293,11 @@ int stream_match(const struct process_set *processes, const struct stream_handle
 		return -1;
 
 	struct matcher matcher = {handlers, xcalloc(processes->count, sizeof(struct party)),
-				  processes->count};
+				  xcalloc(processes->count, sizeof(int64_t)), processes->count};
 
+	matcher.operation_limit = LEAST_OPERATION_LIMIT + OPERATIONS_PER_RANK * processes->count;
+	for (size_t i = 0; i < processes->count; i++)
+		matcher.ends_ns[i] = end_of(processes->at[i]->timeline);
 	for (size_t i = 0; i < processes->count;)
 		i += add_world(matcher.parties, processes->at, i, processes->count);
 	while ((status = timeline_next(reader, &event, err)) > 0) {

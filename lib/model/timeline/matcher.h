@@ -2,14 +2,12 @@
  * matcher.h: what the matching of messages (messages.c) and of collectives (collectives.c) share.
  *
  * Calls arrive in the order of their starts, each with all that it did. Only operations that still
- * lack their other side are held, and at most OPERATION_LIMIT of them.
+ * lack their other side are held, up to a limit.
  */
 #pragma once
 
 #include "model/timeline/keymap.h"
 #include "model/timeline/stream.h"
-
-enum { OPERATION_LIMIT = 300 * 1000 };
 
 /* A call that completed operations. Its wait is known once the last of them is matched. */
 struct waiter {
@@ -56,10 +54,11 @@ struct party {
 struct matcher {
 	const struct stream_handlers *handlers;
 	struct party *parties;
+	int64_t *ends_ns; /* for each party: after this, none of its actions will be known */
 	size_t party_count;
 	struct keymap requests, channels, collectives, counters;
 	struct collective *oldest, *newest;
-	size_t operation_count;
+	size_t operation_count, operation_limit;
 	struct operation *spare_operations;
 	VEC(struct waiter *) spare_waiters;
 	VEC(struct call) gathering;

@@ -7,7 +7,7 @@
  */
 #include "model/timeline/matcher.h"
 
-enum { CHANNELS_KEPT = 4096, HELD_LIMIT = 16384 };
+enum { HELD_LIMIT = 16384 };
 enum side { SENDS, RECEIVES };
 
 struct channel {
@@ -49,11 +49,8 @@ static struct channel *channel_of(struct matcher *matcher, const struct action *
 	uint32_t receiver = side == SENDS ? peer : matcher->party;
 	struct key key = {action->comm, id_pair(side == SENDS ? matcher->party : peer, receiver),
 			  (uint32_t)action->tag};
-	const struct timeline *other = matcher->parties[peer].process->timeline;
 
-	if (matcher->parties[peer].lost ||
-	    (other->aligned && matcher->event->time_ns - other->shift_ns > other->facts.last_ns &&
-	     other->drift == 0)) {
+	if (matcher->event->time_ns > matcher->ends_ns[peer]) {
 		void **slot = keymap_find(&matcher->channels, key);
 
 		return slot ? *slot : NULL;
@@ -73,7 +70,7 @@ static struct channel *channel_of(struct matcher *matcher, const struct action *
 /* A program may use a new tag for each message. */
 static void retire_if_idle(struct matcher *matcher, struct channel *channel)
 {
-	if (matcher->channels.count > CHANNELS_KEPT &&
+	if (matcher->channels.count > matcher->operation_limit / 4 &&
 	    channel->counts[SENDS] == channel->counts[RECEIVES] && !channel->unpaired.first &&
 	    !channel->posts.first && !channel->probe && !channel->held) {
 		keymap_remove(&matcher->channels, keymap_find(&matcher->channels, channel->key));
@@ -103,7 +100,7 @@ static void arrive(struct matcher *matcher, struct channel *channel, struct oper
 	uint64_t number = operation->number = channel->counts[side]++;
 
 	if (number >= channel->counts[!side]) {
-		if (matcher->operation_count < OPERATION_LIMIT) {
+		if (matcher->operation_count < matcher->operation_limit) {
 			append(queue, operation);
 			return;
 		}
