@@ -153,15 +153,19 @@ static struct source_frame frame_of_scope(struct binary *binary, const struct lo
 	return frame;
 }
 
-/* Compilers inline a function's own split-off part, or an OpenMP body, back into it. */
-static bool is_part_of(struct scope *inner, const struct source_frame *frame,
-		       const struct source_frame *outer)
+/*
+ * Compilers inline a function's own split-off part, or an OpenMP body, back into it. Unlike a
+ * recursive call, that stands at no line or at the function's first.
+ */
+static bool is_part_of_outer(struct scope *inner, const struct source_frame *frame,
+			     const struct source_frame *outer, int language)
 {
-	const char *name = dwarf_diename(&inner->die);
+	const char *name = dwarf_diename(&inner->die) ?: "";
+	bool is_same = frame->name == outer->name ||
+		       (!is_cxx(language) && !strcmp(name, dwarf_diename(&inner[-1].die) ?: "?"));
 
-	return frame->name == outer->name &&
-	       (!outer->line || (name && strchr(name, '.')) ||
-		outer->line == die_number(&inner->die, DW_AT_decl_line));
+	return is_same && (!outer->line || strchr(name, '.') ||
+			   outer->line == die_number(&inner->die, DW_AT_decl_line));
 }
 
 size_t binary_resolve(struct binary *binary, uint64_t address, const struct source_frame **frames)
@@ -181,7 +185,8 @@ size_t binary_resolve(struct binary *binary, uint64_t address, const struct sour
 		struct source_frame frame =
 			frame_of_scope(binary, location, *scope, depth ? NULL : symbol);
 
-		if (depth && is_part_of(scope, &frame, &binary->frames.at[depth - 1])) {
+		if (depth && is_part_of_outer(scope, &frame, &binary->frames.at[depth - 1],
+					      location->language)) {
 			binary->frames.at[depth - 1].file = frame.file;
 			binary->frames.at[depth - 1].line = frame.line;
 			continue;

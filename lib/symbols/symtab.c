@@ -140,6 +140,17 @@ static void settle_extents(struct symtab *symtab, bool is_complete)
 	}
 }
 
+/* A stripped library like the BLAS shows its language only in the form of its names. */
+static bool names_look_like_fortran(const struct symtab *symtab)
+{
+	enum { ENOUGH_NAMES = 20 };
+	size_t count = 0;
+
+	vec_each(symbol, &symtab->symbols)
+		count += symbol->name[0] != '_' && has_suffix(symbol->name, "_");
+	return count >= ENOUGH_NAMES && count >= symtab->symbols.count / 4;
+}
+
 void symtab_init(struct symtab *symtab, const struct elf_file *binary, const struct elf_file *debug)
 {
 	*symtab = (struct symtab){.binary = binary};
@@ -147,8 +158,10 @@ void symtab_init(struct symtab *symtab, const struct elf_file *binary, const str
 	bool is_complete = (debug->elf && read_symbols(symtab, debug, ".symtab")) ||
 			   read_symbols(symtab, binary, ".symtab");
 
-	if (!is_complete)
+	if (!is_complete) {
 		read_symbols(symtab, binary, ".dynsym");
+		symtab->has_fortran |= names_look_like_fortran(symtab);
+	}
 	settle_extents(symtab, is_complete);
 	read_unwind_index(symtab);
 }
