@@ -4,8 +4,8 @@
 
 enum { LABEL_WIDTH = 11, BAR_WIDTH = 10, MOST_PHRASES = 6 };
 
-/* {name} stands for a figure. A phrase that lacks one is left out, and so is a line without
- * phrases. */
+/* {name} stands for a figure, and {+name} for one that is not 0. A phrase that lacks one is left
+ * out, and so is a line without phrases. */
 static const struct summary_line {
 	const char *label;
 	const char *phrases[MOST_PHRASES];
@@ -19,10 +19,10 @@ static const struct summary_line {
 	 {"{parallel_efficiency_pct} parallel", "{load_balance_pct} load balance",
 	  "{communication_efficiency_pct} communication"}},
 	{"messages",
-	 {"{sent_messages} sent ({sent_bytes})",
-	  "{received_messages} received ({received_bytes})"}},
+	 {"{+sent_messages} sent ({sent_bytes})",
+	  "{+received_messages} received ({received_bytes})"}},
 	{"waiting",
-	 {"{wait_s} in all", "{longest_wait_s} at longest", "{barriers} barriers passed"}},
+	 {"{+wait_s} in all", "{longest_wait_s} at longest", "barriers passed: {+barriers}"}},
 	{"OpenMP",
 	 {"{omp_threads} threads", "{omp_useful_pct} useful work",
 	  "{omp_wait_pct} waiting in regions", "{omp_idle_pct} idle outside them"}},
@@ -76,10 +76,11 @@ static void add_phrase(const struct page *page, const char *phrase, struct strbu
 			strbuf_char(text, *phrase++);
 			continue;
 		}
-		size_t length = strcspn(++phrase, "}");
+		bool omits_zero = phrase[1] == '+';
+		size_t length = strcspn(phrase += 1 + omits_zero, "}");
 		struct cell cell = figure(page, phrase, length);
 
-		if (cell.type == CELL_EMPTY) {
+		if (cell.type == CELL_EMPTY || (omits_zero && cell_value(cell) == 0)) {
 			text->length = start;
 			return;
 		}

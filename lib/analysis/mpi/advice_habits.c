@@ -15,7 +15,6 @@ enum {
 	/* A small message that takes longer than this waited for its peer, and merging won't help.
 	 */
 	MESSAGE_COST_NS = 5000,
-	LONG_POLL_NS = 1000000,
 };
 
 struct site {
@@ -100,16 +99,35 @@ static void check_tiny(struct site *site, struct advice *advice)
 		   all->sent_bytes / all->sent_messages);
 }
 
-/* Tests between small pieces of work also come close together, but they soon find something. */
+/* MPI libraries give up the core inside a poll when others want it. That time is not polling's. */
+static double share_on_core(const struct mpi_sum *sum)
+{
+	if (sum->all.thread >= sum->process->threads.count)
+		return 1;
+
+	const struct thread *thread = &sum->process->threads.at[sum->all.thread];
+
+	return thread->cpu_ns > 0 && thread->runnable_ns > 0
+		       ? (double)thread->cpu_ns /
+				 ((double)thread->cpu_ns + (double)thread->runnable_ns)
+		       : 1;
+}
+
+/*
+ * Polls between small pieces of work also come close together. But they soon find something, and
+ * leave most of the time to the work.
+ */
 static void check_polling(struct site *site, struct advice *advice)
 {
 	const struct mpi_call *all = &site->sum->all;
 	uint64_t successes = MAX(all->calls - MIN(all->empty_polls, all->calls), 1);
 	int64_t cost_ns = cost_of(site, (double)all->empty_polls / (double)MAX(all->calls, 1));
+	bool spins_long =
+		all->empty_polls / successes >= MANY_POLLS && advice_matters(advice, cost_ns);
+	bool fills_run = (double)all->empty_polls >= MANY_POLLS * site->shares &&
+			 (double)cost_ns * share_on_core(site->sum) >= advice_length_ns(advice) / 4;
 
-	if ((double)all->empty_polls < MANY_POLLS * site->shares ||
-	    all->repeated_polls < all->empty_polls / 2 ||
-	    (uint64_t)all->total_ns / successes < LONG_POLL_NS || !advice_matters(advice, cost_ns))
+	if (all->repeated_polls < all->empty_polls / 2 || (!spins_long && !fills_run))
 		return;
 	advice_add(advice, found(site, "busy-polling", cost_ns),
 		   "%s polled %" PRIu64

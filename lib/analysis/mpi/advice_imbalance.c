@@ -28,6 +28,7 @@ struct meeting {
 	VEC(struct attendance) members;
 	double cost_ns, wait_ns; /* wait_ns is the mean of the others */
 	int64_t latest_rank;
+	uint64_t calls;
 };
 
 struct survey {
@@ -71,6 +72,7 @@ static void attend(struct meeting *meeting, uint32_t worker, const struct mpi_ca
 	if (!meeting->members.count ||
 	    meeting->members.at[meeting->members.count - 1].worker != worker)
 		vec_add(&meeting->members)->worker = worker;
+	meeting->calls += call->calls;
 	meeting->members.at[meeting->members.count - 1].ns += (double)call->total_ns;
 }
 
@@ -200,6 +202,17 @@ static int costliest_first(const void *left, const void *right)
 	return COMPARE(b->cost_ns, a->cost_ns) ?: COMPARE(a->latest_rank, b->latest_rank);
 }
 
+/* A few calls mark the ends of phases, and many programs mean a short phase to be one rank's. */
+static bool is_notable(const struct run *run, const struct meeting *meeting,
+		       const struct advice *advice)
+{
+	enum { FEW_CALLS = 10, WEIGHT_OF_FEW = 3 };
+	bool is_rare = meeting->calls < FEW_CALLS * meeting->members.count * run->repeats;
+
+	return meeting->cost_ns >= NOTABLE_WAIT_NS && meeting->cost_ns < 9e18 &&
+	       advice_matters(advice, (int64_t)meeting->cost_ns / (is_rare ? WEIGHT_OF_FEW : 1));
+}
+
 static void check(const struct run *run, struct advice *advice)
 {
 	struct survey survey = {run, mpi_classes(run)};
@@ -214,8 +227,7 @@ static void check(const struct run *run, struct advice *advice)
 		size_t count = reported.count;
 
 		/* One line may serve a hundred communicators; its worst speaks for them. */
-		if (meeting->cost_ns >= NOTABLE_WAIT_NS && meeting->cost_ns < 9e18 &&
-		    advice_matters(advice, (int64_t)meeting->cost_ns) &&
+		if (is_notable(run, meeting, advice) &&
 		    idmap_intern(&reported, run->catalog->nodes.at[meeting->node].place, count) ==
 			    count)
 			report(run, meeting, advice);

@@ -1,0 +1,201 @@
+#!/usr/bin/env bats
+# The view of hangs, on running and killed jobs.
+load helpers
+load mpi
+
+# start RANKS PROGRAM SCENARIO: runs it in the background, until stop.
+start() {
+	local program
+	program=$(built "$2")
+	rm -rf hpcprof.data
+	nice hpcprof run -q "$(mpi_tool mpirun)" -np "$1" "$program" "$3" >job.log 2>&1 3>&- &
+	job=$!
+}
+
+descendants() {
+	local child
+	for child in $(pgrep -P "$1"); do
+		echo "$child"
+		descendants "$child"
+	done
+}
+
+# Kills every process of the job at once, hpcprof too, as a batch system does.
+stop() {
+	[ -n "${job-}" ] || return 0
+	# shellcheck disable=SC2046
+	kill -KILL "$job" $(descendants "$job") 2>/dev/null || true
+	wait "$job" 2>/dev/null || true
+	job=
+}
+
+teardown() {
+	stop
+}
+
+# column NAME: that column for all ranks.
+column() {
+	hpcprof report --view hang --format tsv --no-header --columns "$1" "${@:2}" 2>/dev/null | paste -sd,
+}
+
+page() {
+	COLUMNS=400 hpcprof report --view hang "$@"
+}
+
+# eventually COMMAND...: waits until it succeeds.
+eventually() {
+	local tries
+	for ((tries = 0; tries < 150; tries++)); do
+		! "$@" 2>/dev/null || return 0
+		sleep 0.2
+	done
+	page
+	"$@"
+}
+
+has_verdicts() {
+	same "$(column verdict)" "$1"
+}
+
+both_receive() {
+	start 2 stalls both_receive
+	eventually has_verdicts suspect,suspect
+	stop
+	has_verdicts suspect,suspect
+	same "$(column call) $(column peer) $(column tag)" "MPI_Recv,MPI_Recv 1,0 40,41"
+	same "$(cell 0 where --view hang)" "both_receive (stalls.c:$(line_of '40 + rank' stalls.c))"
+	contains "$(page)" "Deadlock: rank 0 waits in MPI_Recv for rank 1, which waits in MPI_Recv for rank 0"
+}
+
+@test "a deadlock in MPI_Recv is shown after every process was killed (F2)" {
+	on_each_mpi both_receive
+}
+
+one_spins() {
+	start 4 hangs one_spins
+	eventually has_verdicts waiting,waiting,suspect,waiting
+	kill -0 "$job"
+	run -0 page
+	stop
+	contains "$output" "Suspect: rank 2 never entered MPI_Barrier in one_spins (hangs.c:$(line_of 'without rank 2' hangs.c))"
+	contains "$output" "stayed outside MPI in spin_forever (hangs.c:"
+	contains "$output" " old, from while the job ran"
+	[[ $output =~ $'\n'0-1,3\ +waiting\ +MPI_Barrier ]]
+}
+
+@test "a running job's rank that never enters a collective is named, with where it spins" {
+	on_each_mpi one_spins
+}
+
+one_sleeps() {
+	start 2 stalls one_sleeps
+	eventually has_verdicts waiting,suspect
+	kill -TERM "$job"
+	wait "$job" || true
+	has_verdicts waiting,suspect
+	[[ $(cell 1 where --view hang) == "oversleep (stalls.c:"*"), calling sleep" ]]
+	contains "$(page)" "from when the job ended"
+}
+
+@test "a sleeping rank is named after the job was ended" {
+	on_each_mpi one_sleeps
+}
+
+lone_barrier() {
+	start 3 stalls lone_barrier
+	eventually has_verdicts suspect,waiting,waiting
+	stop
+	contains "$(page)" "rank 0 called MPI_Barrier in lone_barrier"
+	contains "$(page)" "ranks 1-2 called MPI_Finalize"
+	same "$(cell collective-mismatch rank --view advice)" 0
+}
+
+@test "a barrier that only rank 0 calls, while the others finalize, blames rank 0" {
+	on_each_mpi lone_barrier
+}
+
+receive_ring() {
+	start 4 hangs receive_ring
+	eventually has_verdicts suspect,suspect,suspect,waiting
+	stop
+	contains "$(page)" "for rank 2, which waits in MPI_Recv for rank 0: a cycle"
+}
+
+@test "a cycle blames its members, and not a rank that waits behind it" {
+	on_each_mpi receive_ring
+}
+
+halo() {
+	start 4 hangs halo
+	eventually has_verdicts waiting,waiting,waiting,suspect
+	stop
+	same "$(column peer)" 1,2,3,
+}
+
+@test "a stall that spreads through a halo exchange is traced to its source" {
+	on_each_mpi halo
+}
+
+@test "a message with the wrong tag is pointed out" {
+	mpi=${MPIS[0]}
+	need "$(mpi_tool mpicc)"
+	start 4 hangs wrong_tag
+	eventually has_verdicts suspect,waiting,waiting,waiting
+	contains "$(page)" "Rank 1 did send to rank 0, so compare their tags"
+}
+
+@test "part of a job may hang while the rest goes on" {
+	mpi=${MPIS[0]}
+	need "$(mpi_tool mpicc)"
+	start 4 hangs half_stuck
+	eventually has_verdicts progressing,suspect,progressing,waiting
+	same "$(cell 3 comm --view hang)" half
+}
+
+@test "a job that was making progress when it was killed accuses no one" {
+	mpi=${MPIS[0]}
+	need "$(mpi_tool mpicc)"
+	start 4 hangs keeps_going
+	has_calls() { between "$(cell MPI_Allreduce calls --view mpi)" 100 1e9; }
+	eventually has_calls
+	stop
+	has_verdicts progressing,progressing,progressing,progressing
+	contains "$(page)" "No suspects"
+}
+
+@test "nor does one that is killed in the middle of a step as long as its others" {
+	mpi=${MPIS[0]}
+	need "$(mpi_tool mpicc)"
+	start 2 hangs long_steps
+	eventually test -e late-in-step
+	stop
+	has_verdicts progressing,waiting
+	contains "$(page)" "this job has gone on after waits of"
+}
+
+@test "a finished job has nothing to show" {
+	mpi=${MPIS[0]}
+	need "$(mpi_tool mpicc)"
+	scenario 3 patterns ring
+	has_verdicts finished,finished,finished
+}
+
+@test "hangs of 10,000 ranks fit one screen" {
+	while read -r kind suspects sentence; do
+		awk -v ranks=10000 -v job="$kind" -f "$PROGRAMS/mpi/large_job.awk"
+		same "$(column verdict job | grep -o suspect | wc -l)" "$suspects"
+		contains "$(page job)" "$sentence"
+		COLUMNS=80 run -0 hpcprof report --view hang job
+		between "${#lines[@]}" 4 20
+	done <<-'EOF'
+		barrier 1 Suspect: rank 7777 never entered MPI_Barrier
+		ring 10000 and so on in a cycle of 10000 ranks
+		pairs 10000 There are 5000 separate deadlocks
+		anyone 1 for any rank
+		lost 0 Ranks wait for rank 7777, of which the run has no profile
+	EOF
+}
+
+@test "knots of waiting are found in random graphs" {
+	"$BUILD/test/wait_graph"
+}
