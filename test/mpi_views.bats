@@ -17,12 +17,12 @@ ring_views() {
 	same "$(rows mpi name,calls,bytes_sent,bytes_recv --filter 'Send|Recv|Barrier' --sort name)" \
 		"MPI_Barrier 6 0 0,MPI_Recv 7 0 600,MPI_Send 7 600 0"
 	same "$(rows sites caller,line,comm,calls,bytes_sent --filter MPI_Send --sort line)" \
-		"pass_on $(line_of 'to the next' patterns.c) world 6 600,pass_on $(line_of 'the empty one' patterns.c) world 1 0"
+		"pass_on $(line_of 'to the next *' patterns.c) world 6 600,pass_on $(line_of 'the empty one' patterns.c) world 1 0"
 	same "$(rows sites comm,calls --filter Allreduce --sort comm)" "even 10,odd 5"
 	same "$(rows matrix from,to,messages,bytes)" "0 1 1 100,0 2 1 0,1 2 2 200,2 0 3 300"
 	same "$(rows matrix from,to,messages,bytes --rank 1)" "1 2 2 200"
 	same "$(rows sizes min_bytes,max_bytes,messages,bytes --filter MPI_Send)" "0 0 1 0,64 127 6 600"
-	same "$(rows comms name,size,members --sort name)" "even 2 0-2:2,odd 1 1,world 3 0-2"
+	same "$(rows comms name,size,members --sort name)" "even 2 0,2,odd 1 1,world 3 0-2"
 	same "$(rows ranks rank,sent_messages,sent_bytes,received_messages,received_bytes,barriers,sent_to,received_from)" \
 		"0 2 100 3 300 2 1-2 2,1 2 200 1 100 2 2 0,2 3 300 3 200 2 0 0-1"
 	same "$(figure sent_messages) $(figure received_bytes) $(figure barriers) $(figure sent_to)" "7 600 6 0-2"

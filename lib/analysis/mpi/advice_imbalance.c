@@ -13,7 +13,7 @@ enum { NOTABLE_WAIT_NS = 20000000 };
 /* A rank over all repeats. */
 struct worker {
 	int64_t number;
-	double useful_ns, runnable_ns;
+	double useful_ns, cpu_ns, runnable_ns;
 };
 
 struct attendance {
@@ -28,6 +28,7 @@ struct meeting {
 	VEC(struct attendance) members;
 	double cost_ns, wait_ns; /* wait_ns is the mean of the others */
 	int64_t latest_rank;
+	double on_core; /* the share of the time in which it wanted a core that it had one */
 	uint64_t calls;
 };
 
@@ -82,8 +83,10 @@ static void add_worker(struct survey *survey, uint32_t id, const struct process 
 	survey->workers.at[id].number = process_rank(process);
 	survey->workers.at[id].useful_ns +=
 		working_time(survey->run, survey->classes, process).useful_ns;
-	if (process->threads.count)
+	if (process->threads.count) {
+		survey->workers.at[id].cpu_ns += (double)process->threads.at[0].cpu_ns;
 		survey->workers.at[id].runnable_ns += (double)process->threads.at[0].runnable_ns;
+	}
 }
 
 /* Ranks may make one collective from different lines. The second pass pools those sites. */
@@ -146,6 +149,7 @@ static void weigh(const struct survey *survey, struct meeting *meeting)
 	meeting->wait_ns =
 		(mean_ns * count - latest->ns) / (count - 1) / (double)survey->run->repeats;
 	meeting->latest_rank = late->number;
+	meeting->on_core = (late->cpu_ns + 1) / (late->cpu_ns + late->runnable_ns + 1);
 }
 
 /* The function in which this rank is furthest above the mean, if that explains much of the cost. */
@@ -154,7 +158,7 @@ static const char *extra_work(const struct run *run, const struct meeting *meeti
 	const struct totals *totals = &run->totals[SOURCE_SAMPLES];
 	const struct catalog *catalog = run->catalog;
 	double *sums = xcalloc(catalog->functions.count, sizeof(*sums));
-	double best_ns = meeting->cost_ns * (double)run->repeats / 4;
+	double best_ns = meeting->cost_ns * meeting->on_core * (double)run->repeats / 4;
 	const char *best = NULL;
 
 	for (enum source source = SOURCE_SAMPLES; source <= SOURCE_BLOCKED; source++)

@@ -1,8 +1,8 @@
 # Writes the profiles of a stuck job of `ranks` ranks into the folder job/. Each rank has sent a
 # message to the next, and `job` says where they are now:
-#   barrier  in MPI_Barrier, but for rank 7777     lost    the same, without that rank's profile
+#   barrier  in MPI_Barrier, but for rank 777     lost    the same, without that rank's profile
 #   ring     in MPI_Recv from the previous rank    pairs   in MPI_Recv from a partner
-#   anyone   in MPI_Barrier, but for rank 7777, which receives from any rank
+#   anyone   in MPI_Barrier, but for rank 777, which receives from any rank
 function record(text) {
 	gsub(/\|/, "\t", text)
 	print text >file
@@ -11,9 +11,9 @@ function record(text) {
 
 function position(rank,    peer) {
 	peer = job == "ring" ? (rank + ranks - 1) % ranks : job == "pairs" ? rank + 1 - 2 * (rank % 2) : -2
-	if (job == "ring" || job == "pairs" || (job == "anyone" && rank == 7777))
+	if (job == "ring" || job == "pairs" || (job == "anyone" && rank == 777))
 		return "inside|9000000000|0|0|-1|-1|" peer "|5|-"
-	if (rank == 7777)
+	if (rank == 777)
 		return "outside|9000000000|2|0|-1|-1|-1|-1|-"
 	return "inside|9000000000|1|0|-1|-1|-1|-1|-"
 }
@@ -21,7 +21,7 @@ function position(rank,    peer) {
 BEGIN {
 	system("rm -rf job && mkdir job")
 	for (rank = 0; rank < ranks; rank++) {
-		if (job == "lost" && rank == 7777)
+		if (job == "lost" && rank == 777)
 			continue
 		file = "job/rank" rank ".prof"
 		print "hpcprof profile 1 0.1.0" >file
