@@ -241,6 +241,13 @@ setup_file() {
 	done
 }
 
+@test "a thread that runs in step with the kernel's tick still gets true shares" {
+	need_perf_events
+	profile threads in-step
+	between "$(cell work total_pct)" 30 65
+	between "$(cell more_work total_pct)" 30 65
+}
+
 @test "a low rate takes few samples that still add up to the CPU time" {
 	profile --rate 20 processes works
 	between "$(records cost 5 | sum)" 4 8

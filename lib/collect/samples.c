@@ -44,9 +44,7 @@ static struct sample_settings choose_settings(const struct measure_settings *wan
 	if (event)
 		settings.source = SAMPLE_ON_EVENT;
 	else if (wanted->rate_hz > DEFAULT_RATE_HZ && settings.period_ns < settings.tick_ns * 0.99)
-		settings.source = SAMPLE_FAST;
-	else
-		return settings;
+		settings.source = SAMPLE_PRECISELY;
 	event_parse(event ? event : "task-clock", &settings.event, &ignored);
 	settings.event.sample_period = event_period(&settings.event, settings.period_ns);
 	/* A signal raised inside a system call could cut it short. */

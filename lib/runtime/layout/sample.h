@@ -5,9 +5,10 @@
 
 #include "runtime/layout/shm.h"
 
+/* A thread on ticks turns to the precise clock if ticks keep missing it. */
 enum sample_source {
 	SAMPLE_ON_TICKS, /* a timer on the thread's CPU time, which the kernel checks at its tick */
-	SAMPLE_FAST, /* `event` is a clock for user time; the timer covers the kernel's */
+	SAMPLE_PRECISELY, /* `event` is a clock for user time; the timer covers the kernel's */
 	SAMPLE_ON_EVENT,
 };
 

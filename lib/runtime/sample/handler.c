@@ -1,16 +1,10 @@
-/* handler.c: weighs a sample and finds its stack. Signal-safe. */
+/* handler.c: finds the stack of a sample, and counts it. Signal-safe. */
 #include <sys/mman.h>
 
 #include "runtime/core/state.h"
 #include "runtime/trace/trace.h"
 
-enum {
-	/* The calling thread's clocks that the kernel advances by whole ticks. */
-	CLOCK_USER_AND_KERNEL = ~0 * 8 + 4,
-	CLOCK_USER = ~0 * 8 + 5,
-	LATE_TICKS = 8,
-	QUEUED_SIGNAL_LIMIT = 8,
-};
+enum { QUEUED_SIGNAL_LIMIT = 8 };
 
 static SIGNAL_SAFE void init_unwinder(struct own_unwinder *own)
 {
@@ -122,38 +116,6 @@ SIGNAL_SAFE struct sample_leaf *sampler_locate(struct rt_thread *thread, struct 
 	return tree_find(thread, sampler, stack.depth);
 }
 
-/* The thread's time in the kernel that no sample has stood for, up to `most_ns`. */
-static SIGNAL_SAFE uint64_t take_kernel_time(struct sampler *sampler, uint64_t most_ns)
-{
-	int64_t total_ns = sys_clock_ns(CLOCK_USER_AND_KERNEL) - sys_clock_ns(CLOCK_USER);
-	int64_t new_ns = total_ns - sampler->kernel_ns;
-
-	if (new_ns <= 0)
-		return 0;
-	sampler->kernel_ns = total_ns;
-	return (uint64_t)new_ns < most_ns ? (uint64_t)new_ns : most_ns;
-}
-
-/* What the sample stands for; 0 if it is to be ignored. */
-static SIGNAL_SAFE uint64_t weigh(struct sampler *sampler, const siginfo_t *info)
-{
-	const struct sample_settings *settings = &sampler_settings;
-
-	if (info->si_code != SI_TIMER)
-		return settings->event.sample_period;
-
-	uint64_t period_ns =
-		settings->source == SAMPLE_FAST ? settings->tick_ns : settings->period_ns;
-	uint64_t late_ns = (uint64_t)info->si_overrun * period_ns;
-
-	if (sampler->event_page)
-		return take_kernel_time(sampler, period_ns + late_ns + settings->tick_ns);
-	/* After a long system call this is the place. After the signal was held back it is not. */
-	if (late_ns > LATE_TICKS * settings->tick_ns)
-		late_ns = take_kernel_time(sampler, late_ns);
-	return period_ns + late_ns;
-}
-
 /*
  * A perf event's signals queue up. A few in a row mean that walking a deep stack took longer than
  * the period, and belong where the last one was. Many were held back, and their places are lost.
@@ -185,7 +147,7 @@ SIGNAL_SAFE void sampler_on_signal(const siginfo_t *info, const ucontext_t *cont
 
 	struct sampler *sampler = &store->sampler;
 	struct sample_thread *shared = sampler->shared;
-	uint64_t weight = weigh(sampler, info);
+	uint64_t weight = sampler_weigh(sampler, info);
 
 	if (!weight)
 		return;
@@ -196,7 +158,7 @@ SIGNAL_SAFE void sampler_on_signal(const siginfo_t *info, const ucontext_t *cont
 	}
 
 	struct sample_leaf *leaf =
-		sampler_settings.source == SAMPLE_FAST && info->si_code != SI_TIMER
+		sampler_settings.source != SAMPLE_ON_EVENT && info->si_code != SI_TIMER
 			? locate_unless_queued(thread, sampler, context)
 			: sampler_locate(thread, sampler, context);
 

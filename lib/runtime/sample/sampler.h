@@ -35,6 +35,10 @@ struct sampler {
 	uintptr_t stack_low, stack_high;
 	uintptr_t mapped_low; /* all from here to stack_high can be read */
 	int64_t kernel_ns; /* the thread's time in the kernel that samples have stood for */
+	int64_t counted_ns; /* its CPU time that they have stood for, under the precise clock */
+	unsigned
+		lateness; /* rises with each timer signal that is late, and falls with the others */
+	bool has_tried_precise;
 	int64_t last_signal_ns;
 	unsigned signals_in_a_row;
 	size_t last_depth;
@@ -53,12 +57,19 @@ extern struct sample_settings sampler_settings;
 void sampler_init(struct shm_header *shm);
 /* `stack_bytes` is 0 if it is not known. */
 void sampler_start(struct sampler *sampler, size_t stack_bytes);
+/* Samples user time by a perf clock, and only the kernel's by the timer. Fails with -errno. */
+SIGNAL_SAFE long sampler_start_precise(struct sampler *sampler);
 void sampler_restart_in_child(struct sampler *sampler);
 void sampler_stop(struct sampler *sampler);
 
 /* signal.c */
 void signal_claim(void);
-void signal_guard_queue(void);
+SIGNAL_SAFE void signal_guard_queue(void);
+
+/* weight.c: what a signal stands for; 0 if it is to be ignored. */
+SIGNAL_SAFE uint64_t sampler_weigh(struct sampler *sampler, const siginfo_t *info);
+/* The calling thread's time in the kernel, as the kernel's ticks have found it. */
+SIGNAL_SAFE int64_t sampler_kernel_ns(void);
 
 /* handler.c */
 SIGNAL_SAFE void sampler_attach(struct rt_thread *thread, struct sampler *sampler);

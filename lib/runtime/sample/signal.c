@@ -1,4 +1,5 @@
-/* signal.c: shares the sample signal with the C library, which cancels threads by it. */
+/* signal.c: shares the sample signal with the C library, which cancels threads by it. Signal-safe.
+ */
 #include "runtime/core/state.h"
 
 /* glibc's sigaction() refuses this signal, so the kernel's own form is needed. */
@@ -62,7 +63,7 @@ static SIGNAL_SAFE void on_full_queue(int number, siginfo_t *info, void *context
  * If a thread holds a perf event's signals back until their queue is full, the kernel sends SIGIO,
  * which would end the program. Anyone else's SIGIO still does.
  */
-void signal_guard_queue(void)
+SIGNAL_SAFE void signal_guard_queue(void)
 {
 	struct kernel_action found = {0};
 	struct kernel_action ours = {on_full_queue, SA_SIGINFO | SA_RESTART | RESTORER_FLAG,
@@ -71,50 +72,4 @@ void signal_guard_queue(void)
 	SYS(rt_sigaction, SIGIO, NULL, &found, sizeof(found.mask));
 	if (!found.handler)
 		SYS(rt_sigaction, SIGIO, &ours, NULL, sizeof(ours.mask));
-}
-
-/* The first call installs glibc's handler, which ignores our signals until we take it back. */
-EXPORT int pthread_cancel(pthread_t thread)
-{
-	int failure = NEXT(pthread_cancel)(thread);
-
-	if (sampler_settings.period_ns)
-		signal_claim();
-	return failure;
-}
-
-/* An alternate stack may have no room for a second signal frame, so samples wait meanwhile. */
-static bool needs_shield(const struct sigaction *action)
-{
-	const size_t roomy_bytes = 32 << 10;
-	stack_t alternate = {0};
-
-	/* A handler with SA_NODEFER may leave by a jump that does not restore the mask. */
-	return (action->sa_flags & (SA_ONSTACK | SA_NODEFER)) == SA_ONSTACK &&
-	       SYS(sigaltstack, NULL, &alternate) == 0 && alternate.ss_size < roomy_bytes;
-}
-
-EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
-{
-	struct sigaction shielded;
-
-	if (action && needs_shield(action)) {
-		shielded = *action;
-		shielded.sa_mask.__val[0] |= SIGNAL_BIT(SAMPLE_SIGNAL);
-		action = &shielded;
-	}
-
-	int result = NEXT(sigaction)(number, action, old);
-
-	if (result == 0 && old && old->sa_flags & SA_ONSTACK)
-		old->sa_mask.__val[0] &= ~SIGNAL_BIT(SAMPLE_SIGNAL);
-	return result;
-}
-
-/* sigaction() may be called from a signal handler, where dlsym() may not. */
-static __attribute__((constructor)) void find_next_sigaction(void)
-{
-	struct sigaction unused;
-
-	sigaction(SIGINT, NULL, &unused);
 }

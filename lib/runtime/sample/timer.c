@@ -1,4 +1,4 @@
-/* timer.c: starts and stops what interrupts a thread. Neither kind ever wakes a blocked one. */
+/* timer.c: starts and stops what interrupts a thread. Nothing here wakes a blocked one. */
 #include <fcntl.h>
 #include <sys/mman.h>
 
@@ -16,8 +16,6 @@ void sampler_init(struct shm_header *shm)
 		return;
 	sampler_settings = *(struct sample_settings *)((char *)shm + offset);
 	signal_claim();
-	if (sampler_settings.source != SAMPLE_ON_TICKS)
-		signal_guard_queue();
 	sys_mask_signals(SIG_UNBLOCK, SIGNAL_BIT(SAMPLE_SIGNAL));
 }
 
@@ -29,25 +27,36 @@ static struct sample_settings *shared_settings(void)
 	return thread->shm ? rt_at(thread, thread->shm->parts[SHM_SAMPLE]) : NULL;
 }
 
-static struct timespec timespec_of(uint64_t ns)
+static SIGNAL_SAFE struct timespec timespec_of(uint64_t ns)
 {
 	return (struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
 }
 
-static long start_timer(struct sampler *sampler, uint64_t first_ns, uint64_t period_ns)
+static SIGNAL_SAFE long set_timer(struct sampler *sampler, uint64_t first_ns, uint64_t period_ns)
+{
+	struct itimerspec times = {timespec_of(period_ns), timespec_of(first_ns)};
+
+	return SYS(timer_settime, sampler->timer, 0, &times, NULL);
+}
+
+static long start_timer(struct sampler *sampler, bool is_forked)
 {
 	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL};
-	struct itimerspec times = {timespec_of(period_ns), timespec_of(first_ns)};
+	uint64_t period_ns = sampler_settings.period_ns, tick_ns = sampler_settings.tick_ns;
+	/* A random phase gives a thread that is shorter than the period its fair chance. */
+	uint64_t phase = (clock_ticks() * 0x9e3779b97f4a7c15 >> 20) % period_ns;
 
 	event._sigev_un._tid = (pid_t)SYS(gettid);
 
 	long result = SYS(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &sampler->timer);
 
-	return result < 0 ? result : SYS(timer_settime, sampler->timer, 0, &times, NULL);
+	if (result < 0)
+		return result;
+	return set_timer(sampler, is_forked ? period_ns : 1 + phase - phase % tick_ns, period_ns);
 }
 
 /* A mapping of the event's first page keeps it alive, so that no descriptor stays open. */
-static long start_event(struct sampler *sampler)
+static SIGNAL_SAFE long start_event(struct sampler *sampler)
 {
 	struct f_owner_ex owner = {F_OWNER_TID, (pid_t)SYS(gettid)};
 	long fd = SYS(perf_event_open, &sampler_settings.event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
@@ -57,40 +66,54 @@ static long start_event(struct sampler *sampler)
 
 	long page = SYS(mmap, 0, rt_process.page_bytes, PROT_READ, MAP_SHARED, fd, 0);
 
+	sampler->event_page = page >= 0 ? (void *)page : NULL;
+	signal_guard_queue();
 	if (page >= 0 && SYS(fcntl, fd, F_SETOWN_EX, &owner) == 0 &&
 	    SYS(fcntl, fd, F_SETSIG, SAMPLE_SIGNAL) == 0)
 		SYS(fcntl, fd, F_SETFL, O_ASYNC);
-	sampler->event_page = page >= 0 ? (void *)page : NULL;
 	SYS(close, fd);
 	return page;
+}
+
+SIGNAL_SAFE long sampler_start_precise(struct sampler *sampler)
+{
+	const uint64_t at_every_tick_ns = 1000;
+
+	sampler->has_tried_precise = true;
+	sampler->kernel_ns = sampler_kernel_ns();
+	sampler->counted_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	long result = start_event(sampler);
+
+	if (result >= 0)
+		set_timer(sampler, at_every_tick_ns, at_every_tick_ns);
+	return result;
 }
 
 static void start_interrupts(struct sampler *sampler, bool is_forked)
 {
 	struct sample_settings *shared = shared_settings();
-	uint64_t period_ns = sampler_settings.period_ns, tick_ns = sampler_settings.tick_ns;
-	long result;
+	enum sample_source source = sampler_settings.source;
+	long timer = 0, event = 0;
 
 	sampler->is_running = true;
+	sampler->has_tried_precise = source != SAMPLE_ON_TICKS;
+	sampler->lateness = 0;
 	sampler->timer = -1;
 	sampler->event_page = NULL;
 	sampler->kernel_ns = 0;
-	if (!period_ns)
+	if (!sampler_settings.period_ns)
 		return;
-	if (sampler_settings.source != SAMPLE_ON_TICKS) {
-		if ((result = start_event(sampler)) < 0 && shared)
-			shared->event_error = (int32_t)-result;
-		if (sampler_settings.source == SAMPLE_ON_EVENT)
-			return;
-		period_ns = tick_ns;
-	}
-
-	/* A random phase gives a thread that is shorter than the period its fair chance. */
-	uint64_t phase = (clock_ticks() * 0x9e3779b97f4a7c15 >> 20) % period_ns;
-	uint64_t first_ns = is_forked ? period_ns : 1 + phase - phase % tick_ns;
-
-	if ((result = start_timer(sampler, first_ns, period_ns)) < 0 && shared)
-		shared->timer_error = (int32_t)-result;
+	if (source == SAMPLE_ON_EVENT)
+		event = start_event(sampler);
+	else
+		timer = start_timer(sampler, is_forked);
+	if (source == SAMPLE_PRECISELY)
+		event = sampler_start_precise(sampler);
+	if (timer < 0 && shared)
+		shared->timer_error = (int32_t)-timer;
+	if (event < 0 && shared)
+		shared->event_error = (int32_t)-event;
 }
 
 static size_t main_stack_bytes(void)

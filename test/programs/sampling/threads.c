@@ -187,6 +187,20 @@ static void half_in_kernel(void)
 	}
 }
 
-MODES({"equal", equal}, {"short", short_lived}, {"moves", moves}, {"smallest", smallest_stack},
-      {"main-leaves", main_leaves}, {"c11", c11}, {"waits", waits}, {"faults", faults},
-      {"kernel", half_in_kernel})
+/* Runs for three quarters of each of the kernel's ticks, always the same. */
+static void in_step(void)
+{
+	struct timespec tick, now;
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	while (clock_ms(CLOCK_THREAD_CPUTIME_ID) < 1000) {
+		clock_gettime(CLOCK_MONOTONIC, &now);
+		usleep((tick.tv_nsec - now.tv_nsec % tick.tv_nsec) / 1000);
+		work((double)tick.tv_nsec * 0.37e-6);
+		more_work((double)tick.tv_nsec * 0.37e-6);
+	}
+}
+
+MODES({"in-step", in_step}, {"equal", equal}, {"short", short_lived}, {"moves", moves},
+      {"smallest", smallest_stack}, {"main-leaves", main_leaves}, {"c11", c11}, {"waits", waits},
+      {"faults", faults}, {"kernel", half_in_kernel})

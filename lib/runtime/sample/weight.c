@@ -1,0 +1,89 @@
+/* weight.c: how much time a signal stands for. Signal-safe. */
+#include "runtime/core/state.h"
+
+enum {
+	/* The calling thread's clocks that the kernel advances by whole ticks. */
+	CLOCK_USER_AND_KERNEL = ~0 * 8 + 4,
+	CLOCK_USER = ~0 * 8 + 5,
+	/* One signal stands for at most this many ticks that did not find the thread running. */
+	MISSED_TICK_LIMIT = 8,
+	LATE_SIGNAL_POINTS = 4,
+	LATENESS_LIMIT = 10,
+};
+
+static SIGNAL_SAFE int64_t least(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
+SIGNAL_SAFE int64_t sampler_kernel_ns(void)
+{
+	return sys_clock_ns(CLOCK_USER_AND_KERNEL) - sys_clock_ns(CLOCK_USER);
+}
+
+/* The part of that time that no sample has stood for. */
+static SIGNAL_SAFE int64_t take_kernel_ns(struct sampler *sampler)
+{
+	int64_t new_ns = sampler_kernel_ns() - sampler->kernel_ns;
+
+	/* Less than a tick is the skew between the two readings. */
+	if (new_ns < (int64_t)sampler_settings.tick_ns / 2)
+		return 0;
+	sampler->kernel_ns += new_ns;
+	return new_ns;
+}
+
+/* Beside the precise clock, a tick counts only if it found the thread in the kernel. */
+static SIGNAL_SAFE int64_t weigh_kernel_tick(struct sampler *sampler)
+{
+	int64_t found_ns = take_kernel_ns(sampler);
+
+	if (!found_ns)
+		return 0;
+
+	int64_t cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	int64_t uncounted_ns = cpu_ns - sampler->counted_ns;
+
+	/* If ticks miss the thread, then what the precise clock has not seen is the kernel's. */
+	if (sys_clock_ns(CLOCK_USER_AND_KERNEL) < cpu_ns - cpu_ns / 8 && uncounted_ns > found_ns)
+		return least(uncounted_ns, found_ns * MISSED_TICK_LIMIT);
+	return found_ns;
+}
+
+/*
+ * A thread that shares its core, or wakes by the clock, runs in step with the kernel's tick. Then
+ * ticks see a skewed part of its work, which shows in late signals, and it needs the precise clock.
+ */
+static SIGNAL_SAFE void watch_lateness(struct sampler *sampler, bool is_late)
+{
+	if (is_late)
+		sampler->lateness += LATE_SIGNAL_POINTS;
+	else if (sampler->lateness)
+		sampler->lateness--;
+	if (sampler->lateness > LATENESS_LIMIT && !sampler->has_tried_precise)
+		sampler_start_precise(sampler);
+}
+
+static SIGNAL_SAFE int64_t weigh_timer(struct sampler *sampler, int overruns)
+{
+	int64_t period_ns = (int64_t)sampler_settings.period_ns;
+	int64_t tick_ns = (int64_t)sampler_settings.tick_ns, late_ns = overruns * period_ns;
+
+	/* After a long system call this is the place. After the signal was held back it is not. */
+	if (late_ns > MISSED_TICK_LIMIT * tick_ns)
+		late_ns = least(late_ns, take_kernel_ns(sampler));
+	watch_lateness(sampler, overruns * period_ns >= tick_ns);
+	return period_ns + late_ns;
+}
+
+SIGNAL_SAFE uint64_t sampler_weigh(struct sampler *sampler, const siginfo_t *info)
+{
+	if (!sampler->event_page)
+		return info->si_code == SI_TIMER ? weigh_timer(sampler, info->si_overrun) : 0;
+
+	int64_t weight = info->si_code == SI_TIMER ? weigh_kernel_tick(sampler)
+						   : (int64_t)sampler_settings.event.sample_period;
+
+	sampler->counted_ns += weight;
+	return weight;
+}
