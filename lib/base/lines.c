@@ -7,7 +7,7 @@
 
 #include "base/strbuf.h"
 
-enum { READ_BYTES = 64 << 10, UNLIMITED_EXPANSION_BYTES = 64 << 20 };
+enum { FIRST_READ_BYTES = 4 << 10, READ_BYTES = 64 << 10, UNLIMITED_EXPANSION_BYTES = 64 << 20 };
 
 struct lines_source {
 	gzFile file; /* NULL for bytes in memory, which are all in the buffer */
@@ -124,7 +124,10 @@ long lines_peek(struct lines *lines, size_t wanted, struct error *err)
 		source->capacity = MAX(wanted, 2 * source->capacity);
 		source->buffer = xrealloc(source->buffer, source->capacity + 1, 1);
 	}
-	size_t room = source->capacity - held;
+	/* Many files are opened only for their first lines. */
+	size_t room = wanted <= FIRST_READ_BYTES && !held && !source->buffer_offset
+			      ? FIRST_READ_BYTES
+			      : source->capacity - held;
 	size_t got = gzfread(source->buffer + held, 1, room, source->file);
 
 	source->ended = got < room;

@@ -42,11 +42,6 @@ char *xformat(const char *format, ...)
 	return strbuf_text(&text);
 }
 
-struct any_vec {
-	char *at;
-	size_t count, capacity;
-} __attribute__((may_alias));
-
 void vec_resize_bytes(void *untyped, size_t item_size, size_t count)
 {
 	struct any_vec *vec = untyped;
@@ -58,14 +53,6 @@ void vec_resize_bytes(void *untyped, size_t item_size, size_t count)
 	if (count > vec->count)
 		memset(vec->at + vec->count * item_size, 0, (count - vec->count) * item_size);
 	vec->count = count;
-}
-
-void *vec_add_bytes(void *untyped, size_t item_size)
-{
-	struct any_vec *vec = untyped;
-
-	vec_resize_bytes(vec, item_size, vec->count + 1);
-	return vec->at + (vec->count - 1) * item_size;
 }
 
 struct arena_block {

@@ -49,7 +49,22 @@ NEVER_NULL PRINTF_LIKE(1) char *xformat(const char *format, ...);
 #define vec_release(vec) (free((vec)->at), (vec)->at = NULL, (vec)->count = (vec)->capacity = 0)
 
 void vec_resize_bytes(void *vec, size_t item_size, size_t count);
-NEVER_NULL void *vec_add_bytes(void *vec, size_t item_size);
+
+struct any_vec {
+	char *at;
+	size_t count, capacity;
+} __attribute__((may_alias));
+
+/* Inline, so that a small item is zeroed by a store or two. */
+NEVER_NULL static inline void *vec_add_bytes(void *untyped, size_t item_size)
+{
+	struct any_vec *vec = untyped;
+
+	if (vec->count < vec->capacity)
+		return __builtin_memset(vec->at + vec->count++ * item_size, 0, item_size);
+	vec_resize_bytes(vec, item_size, vec->count + 1);
+	return vec->at + (vec->count - 1) * item_size;
+}
 
 /* Strings that are freed together and never move. All zeros is an empty arena. */
 struct arena {

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "format/profile_bulk.h"
+
 #include "base/output.h"
 
 enum { PROFILE_FORMAT = 1 };
@@ -228,6 +230,7 @@ static int read_records(struct lines *lines, struct process *process, struct err
 					"expected a kind of record and a tab, got '%.60s'", line);
 		if (read_record(lines, fields, kind, process, err) < 0)
 			return -1;
+		records += profile_read_bulk(lines, process);
 	}
 	process->cut = true;
 	return status < 0 ? -1 : 0;

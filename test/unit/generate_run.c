@@ -56,13 +56,17 @@ static void imagine_program(void)
 	while (program.steps.count < program.paths + program.paths / 10) {
 		uint32_t count = program.steps.count;
 		/* Preferring recent callers gives stacks some 25 frames deep. */
-		struct step step = {count - 1 - seeded_below(&state, count / 2 + 1), 1 + seeded_below(&state, program.sites - 1)};
+		struct step step = {count - 1 - seeded_below(&state, count / 2 + 1),
+				    1 + seeded_below(&state, program.sites - 1)};
 
-		if (program.steps.at[step.parent].mpi || idmap_intern(&taken, id_pair(step.parent, step.site), count) != count)
+		if (program.steps.at[step.parent].mpi ||
+		    idmap_intern(&taken, id_pair(step.parent, step.site), count) != count)
 			continue;
 		if (count % 32 == 7)
 			step.mpi = mpi_names[count / 32 % COUNT_OF(mpi_names)];
-		step.weight = seeded_below(&state, 3) ? 1 + 20000 / (1 + seeded_below(&state, program.paths)) : 0;
+		step.weight = seeded_below(&state, 3)
+				      ? 1 + 20000 / (1 + seeded_below(&state, program.paths))
+				      : 0;
 		*vec_add(&program.steps) = step;
 	}
 	idmap_release(&taken);
@@ -85,7 +89,12 @@ static void add_mpi_call(struct rank_maker *maker, const struct step *step, uint
 	if (step->mpi == mpi_names[0] || step->mpi == mpi_names[3]) {
 		call.sent_bytes = call.calls * bytes;
 		call.sent_messages = step->mpi == mpi_names[0] ? call.calls : 0;
-		*vec_add(&process->mpi_sizes) = (struct mpi_size){0, path, bytes, call.calls, call.sent_bytes};
+		*vec_add(&process->mpi_sizes) =
+			(struct mpi_size){0, path, bytes, call.calls, call.sent_bytes};
+	}
+	if (step->mpi == mpi_names[1]) {
+		call.received_messages = call.calls;
+		call.received_bytes = call.calls * bytes;
 	}
 	*vec_add(&process->mpi_calls) = call;
 	*vec_add(&process->costs) = (struct cost){0, 1, path, call.calls, call.total_ns};
@@ -103,19 +112,24 @@ static uint32_t add_step(struct rank_maker *maker, uint32_t id)
 	parent = step->parent == NONE ? NONE : add_step(maker, step->parent);
 	frame = step->mpi || *known == NONE ? process->frames.count : *known;
 	if (frame == process->frames.count)
-		*vec_add(&process->frames) = (struct frame){step->mpi ? FRAME_MPI : FRAME_CODE, site_module(step->site),
-							    site_address(step->site), step->mpi};
+		*vec_add(&process->frames) =
+			(struct frame){step->mpi ? FRAME_MPI : FRAME_CODE, site_module(step->site),
+				       site_address(step->site), step->mpi};
 	*known = step->mpi ? *known : frame;
 	maker->path_of_step[id] = process->paths.count;
 	*vec_add(&process->paths) = (struct path){parent, frame};
 	if (step->mpi) {
 		add_mpi_call(maker, step, maker->path_of_step[id]);
 	} else if (step->weight) {
-		uint64_t samples = 1 + step->weight * (maker->slowness + seeded_below(&maker->state, 20)) / 100;
-		int64_t ns = (int64_t)(samples * SAMPLE_NS + seeded_below(&maker->state, SAMPLE_NS / 10));
+		uint64_t samples = 1 + step->weight *
+					       (maker->slowness + seeded_below(&maker->state, 20)) /
+					       100;
+		int64_t ns = (int64_t)(samples * SAMPLE_NS +
+				       seeded_below(&maker->state, SAMPLE_NS / 10));
 		uint32_t thread = step->site % 4 == 0;
 
-		*vec_add(&process->costs) = (struct cost){thread, 0, maker->path_of_step[id], samples, ns};
+		*vec_add(&process->costs) =
+			(struct cost){thread, 0, maker->path_of_step[id], samples, ns};
 		process->threads.at[thread].cpu_ns += ns;
 	}
 	return maker->path_of_step[id];
@@ -126,19 +140,29 @@ static void add_mpi(struct process *process)
 	static const int64_t strides[] = {1, -1, 10, -10, 100, -100};
 	int64_t ranks = process->head.ranks, end_ns = process->head.wall_ns;
 
-	*vec_add(&process->mpi_ranks) = (struct mpi_rank){"Open MPI v4.1.4", 1000000, end_ns - 2000, end_ns - 1000};
-	*vec_add(&process->mpi_comms) = (struct mpi_comm){
-		1, "world", ranks, process->head.rank,
-		arena_format(&process->arena, "0-%" PRId64, ranks - 1), 6000, 0xfeed};
+	*vec_add(&process->mpi_ranks) =
+		(struct mpi_rank){"Open MPI v4.1.4", 1000000, end_ns - 2000, end_ns - 1000};
+	*vec_add(&process->mpi_comms) =
+		(struct mpi_comm){1,
+				  "world",
+				  ranks,
+				  process->head.rank,
+				  arena_format(&process->arena, "0-%" PRId64, ranks - 1),
+				  6000,
+				  0xfeed};
 	for (size_t i = 0; i < COUNT_OF(strides); i++)
 		if (llabs(strides[i]) * 2 < ranks)
 			*vec_add(&process->mpi_peers) = (struct mpi_peer){
-				0, (process->head.rank + strides[i] + ranks) % ranks, 16000, 16000 << 12, 16000, 16000 << 12, NONE};
+				0,     (process->head.rank + strides[i] + ranks) % ranks,
+				16000, 16000 << 12,
+				16000, 16000 << 12,
+				NONE};
 }
 
 static void describe(struct rank_maker *maker, int64_t rank)
 {
-	static const char *const figures[] = {"peak_bytes", "read_bytes", "written_bytes", "minor_faults",
+	static const char *const figures[] = {"peak_bytes",         "read_bytes",
+					      "written_bytes",      "minor_faults",
 					      "voluntary_switches", "forced_switches"};
 	struct process *process = maker->process;
 	struct process_head *head = &process->head;
@@ -148,11 +172,13 @@ static void describe(struct rank_maker *maker, int64_t rank)
 	head->ranks = (int64_t)program.ranks;
 	head->host = arena_format(&process->arena, "node%04" PRId64, rank / RANKS_PER_HOST);
 	head->pid = 4000 + rank % RANKS_PER_HOST;
-	head->start_unix_ns = 1700000000 * NS_PER_SECOND + (int64_t)seeded_below(&maker->state, 1000000);
+	head->start_unix_ns =
+		1700000000 * NS_PER_SECOND + (int64_t)seeded_below(&maker->state, 1000000);
 	head->program = "flow";
 	head->uses_mpi = 1;
 	head->state = STATE_FINISHED;
-	head->wall_ns = MAX(process->threads.at[0].cpu_ns, process->threads.at[1].cpu_ns) + SAMPLE_NS;
+	head->wall_ns =
+		MAX(process->threads.at[0].cpu_ns, process->threads.at[1].cpu_ns) + SAMPLE_NS;
 	vec_each(thread, &process->threads) {
 		thread->tid = head->pid + 100 * (thread - process->threads.at);
 		thread->name = "flow";
@@ -163,7 +189,8 @@ static void describe(struct rank_maker *maker, int64_t rank)
 	process_set_info(process, "command", "srun ./flow --case channel.in");
 	process_set_figure(process, "user_ns", head->cpu_ns);
 	for (size_t i = 0; i < COUNT_OF(figures); i++)
-		process_set_figure(process, figures[i], (int64_t)seeded_below(&maker->state, 1000000000 >> 3 * i));
+		process_set_figure(process, figures[i],
+				   (int64_t)seeded_below(&maker->state, 1000000000 >> 3 * i));
 }
 
 static int write_rank(void *context, size_t rank, void **result, struct error *err)
@@ -191,8 +218,9 @@ static int write_rank(void *context, size_t rank, void **result, struct error *e
 	describe(&maker, (int64_t)rank);
 	add_mpi(process);
 	status = output_open(&out,
-			     arena_format(&process->arena, "%s/rank%zu-%s-%" PRId64 ".prof", program.folder, rank,
-					  process->head.host, process->head.pid),
+			     arena_format(&process->arena, "%s/rank%zu-%s-%" PRId64 ".prof",
+					  program.folder, rank, process->head.host,
+					  process->head.pid),
 			     err);
 	if (status == 0) {
 		profile_write(process, &out.text);
@@ -215,16 +243,20 @@ static int write_names(struct error *err)
 		return -1;
 	format_write_banner(&out.text, "names", 1);
 	for (uint32_t module = 0; module < MODULES; module++, records += 2) {
-		strbuf_format(&out.text, "binary\t%s\nfile\t0\t/projects/flow/src/part%u.cpp\n", modules[module].build_id, module);
+		strbuf_format(&out.text, "binary\t%s\nfile\t0\t/projects/flow/src/part%u.cpp\n",
+			      modules[module].build_id, module);
 		for (uint32_t site = 0, function = NONE; site < program.sites; site++) {
 			if (site_module(site) != module)
 				continue;
 			if (site % SITES_PER_FUNCTION == 0) {
-				strbuf_format(&out.text, site ? "function\t%u\tflow::Stage%u<double>::apply\n" : "function\t%u\tmain\n", ++function,
-					      site / SITES_PER_FUNCTION);
+				strbuf_format(&out.text,
+					      site ? "function\t%u\tflow::Stage%u<double>::apply\n"
+						   : "function\t%u\tmain\n",
+					      ++function, site / SITES_PER_FUNCTION);
 				records++;
 			}
-			strbuf_format(&out.text, "at\t%" PRIx64 "\t%u\t0\t%u\n", site_address(site), function, 10 + 7 * site);
+			strbuf_format(&out.text, "at\t%" PRIx64 "\t%u\t0\t%u\n", site_address(site),
+				      function, 10 + 7 * site);
 			records++;
 		}
 	}
@@ -237,7 +269,8 @@ int main(int argc, char **argv)
 	struct error err;
 
 	if (argc < 4 || (program.paths = strtoull(argv[3], NULL, 10)) < 10) {
-		fputs("usage: generate_run FOLDER RANKS PATHS [SEED], with 10 paths or more\n", stderr);
+		fputs("usage: generate_run FOLDER RANKS PATHS [SEED], with 10 paths or more\n",
+		      stderr);
 		return 2;
 	}
 	program.folder = argv[1];
@@ -245,7 +278,8 @@ int main(int argc, char **argv)
 	program.seed = argc > 4 ? strtoull(argv[4], NULL, 10) : 1;
 	mkdir(program.folder, 0777);
 	imagine_program();
-	if (write_names(&err) < 0 || parallel_run(&(struct parallel_job){program.ranks, NULL, write_rank}, &err) < 0) {
+	if (write_names(&err) < 0 ||
+	    parallel_run(&(struct parallel_job){program.ranks, NULL, write_rank}, &err) < 0) {
 		say("%s", err.message);
 		return 1;
 	}

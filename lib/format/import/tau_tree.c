@@ -30,6 +30,7 @@ struct tree {
 	struct process *process;
 	uint32_t thread;
 	bool clock;
+	uint32_t metrics[ROLE_SAMPLE + 1]; /* NONE until needed */
 	struct strtab names;
 	VEC(struct timer) timers;
 	VEC(uint32_t) steps;
@@ -227,7 +228,7 @@ static uint32_t path_of(struct tree *tree, struct chain *chain, int levels_left)
 	return chain->path;
 }
 
-static uint32_t metric_of(struct tree *tree, enum role role)
+static uint32_t add_metric(struct tree *tree, enum role role)
 {
 	const char *name = tree->tau->metric;
 	enum source source = role == ROLE_SAMPLE ? SOURCE_SAMPLES : SOURCE_CALLS;
@@ -239,6 +240,13 @@ static uint32_t metric_of(struct tree *tree, enum role role)
 	for (const char *at = name; *at; at++)
 		strbuf_char(&tree->name, isalnum((unsigned char)*at) ? tolower(*at) : '_');
 	return process_metric(tree->process, source, name, strbuf_text(&tree->name));
+}
+
+static uint32_t metric_of(struct tree *tree, enum role role)
+{
+	if (tree->metrics[role] == NONE)
+		tree->metrics[role] = add_metric(tree, role);
+	return tree->metrics[role];
 }
 
 static void add_cost(struct tree *tree, const struct timer *timer, uint32_t path, int64_t calls,
@@ -307,7 +315,11 @@ static void add_mpi_calls(struct tree *tree, size_t first_cost)
 void tau_add_costs(const struct tau_file *tau, struct process *process, uint32_t thread, bool clock)
 {
 	enum { MOST_LEVELS = 1000 };
-	struct tree tree = {.tau = tau, .process = process, .thread = thread, .clock = clock};
+	struct tree tree = {.tau = tau,
+			    .process = process,
+			    .thread = thread,
+			    .clock = clock,
+			    .metrics = {NONE, NONE}};
 	size_t first_cost = process->costs.count;
 
 	vec_each(row, &tau->rows)

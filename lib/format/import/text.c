@@ -35,7 +35,7 @@ static bool take_exponent(struct text *text, int64_t *exponent)
 	return true;
 }
 
-bool text_number(struct text text, int decimals, int64_t *value)
+static bool any_number(struct text text, int decimals, int64_t *value)
 {
 	bool negative = text_drop_prefix(&text, "-"), fraction = false, any = false;
 	int64_t number = 0, exponent = decimals;
@@ -63,6 +63,30 @@ bool text_number(struct text text, int decimals, int64_t *value)
 	for (; exponent < 0 && number; exponent++)
 		number = (number + (exponent == -1 ? 5 : 0)) / 10;
 	*value = negative ? -number : number;
+	return true;
+}
+
+/* Nearly all are a few digits, perhaps with a point, that need no rounding and cannot overflow. */
+bool text_number(struct text text, int decimals, int64_t *value)
+{
+	static const int64_t powers[] = {1,      10,      100,      1000,      10000,
+					 100000, 1000000, 10000000, 100000000, 1000000000};
+	const char *at = text.at, *end = text_end(text), *point;
+	uint64_t number = 0;
+
+	for (; at < end && is_digit(*at); at++)
+		number = number * 10 + (*at - '0');
+	point = at;
+	if (at < end && *at == '.')
+		for (at++; at < end && is_digit(*at); at++)
+			number = number * 10 + (*at - '0');
+
+	ptrdiff_t shift = decimals - MAX(at - point - 1, 0);
+
+	if (at < end || point == text.at || point - text.at + decimals > MOST_DIGITS ||
+	    (size_t)shift >= COUNT_OF(powers))
+		return any_number(text, decimals, value);
+	*value = (int64_t)number * powers[shift];
 	return true;
 }
 
