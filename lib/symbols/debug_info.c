@@ -239,6 +239,39 @@ static void open_unit(struct unit *unit)
 		unit->contents = unit->die;
 }
 
+static bool starts_openmp_body(Dwarf_Die *function, uint64_t address)
+{
+	const char *name = function ? dwarf_diename(function) ?: die_symbol(function) : NULL;
+	Dwarf_Addr base, start, end;
+
+	return name && (symbol_is_orphan_body(name) || strstr(name, "._omp_fn.")) &&
+	       dwarf_ranges(function, 0, &base, &start, &end) > 0 && start == address;
+}
+
+/* Several lines may share an address. At the start of an OpenMP body the first is the directive. */
+static Dwarf_Line *first_line_at(Dwarf_Die *unit, uint64_t address)
+{
+	Dwarf_Lines *lines;
+	size_t low = 0, high;
+
+	if (dwarf_getsrclines(unit, &lines, &high) != 0)
+		return NULL;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		Dwarf_Line *line = dwarf_onesrcline(lines, middle);
+		Dwarf_Addr at = 0;
+		bool ends_code = false;
+
+		dwarf_lineaddr(line, &at);
+		dwarf_lineendsequence(line, &ends_code);
+		if (at < address || (at == address && ends_code))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return dwarf_onesrcline(lines, low);
+}
+
 const struct location *debug_info_locate(struct debug_info *info, uint64_t address)
 {
 	const struct extent *extent = extents_find(&info->unit_extents, address);
@@ -253,8 +286,10 @@ const struct location *debug_info_locate(struct debug_info *info, uint64_t addre
 	if (!unit->contents.addr)
 		open_unit(unit);
 
-	Dwarf_Line *line = dwarf_getsrc_die(&unit->die, address);
 	Dwarf_Die *function = find_function(unit, address);
+	bool is_directive = starts_openmp_body(function, address);
+	Dwarf_Line *line = is_directive ? first_line_at(&unit->die, address)
+					: dwarf_getsrc_die(&unit->die, address);
 
 	dwarf_lineno(line, &line_number);
 	location->file = full_path(info, dwarf_linesrc(line, NULL, NULL));
@@ -262,7 +297,10 @@ const struct location *debug_info_locate(struct debug_info *info, uint64_t addre
 	location->language = dwarf_srclang(&unit->contents);
 	location->unoptimised = is_unoptimised(unit, function);
 	location->scopes.count = 0;
-	if (function)
+	if (is_directive)
+		*vec_add(&location->scopes) =
+			(struct scope){*function, location->file, location->line};
+	else if (function)
 		find_scopes(info, function, address);
 	return location;
 }

@@ -4,39 +4,40 @@
  * The body of each region and task is run through a function of ours, whose data leads to the
  * program's. libgomp itself uses the first words of that data, so ours starts with a copy of them.
  */
-#include "runtime/openmp/gomp.h"
-
 #include <string.h>
 
+#include "runtime/openmp/library.h"
 #include "runtime/openmp/team.h"
 
-/* The copy whose region or task this thread is running, unless that is the linked one. */
-static __thread const struct gomp *running;
+/* The copy whose region or task this thread is running. */
+static __thread const struct openmp_library *running;
 
-ALWAYS_INLINE const struct gomp *gomp_for_body(gomp_body *body)
+ALWAYS_INLINE const struct openmp_library *gomp_for_body(gomp_body *body)
 {
-	return likely(gomp_linked) ? gomp_linked : gomp_find((void *)body);
+	const struct openmp_library *gomp = openmp_library(FOR_GCC, (void *)body);
+
+	if (unlikely(gomp->has_ompt))
+		announced_body = (uintptr_t)body;
+	return gomp;
 }
 
-ALWAYS_INLINE const struct gomp *gomp_for_caller(void)
+ALWAYS_INLINE const struct openmp_library *gomp_for_caller(void)
 {
-	if (likely(gomp_linked))
-		return gomp_linked;
-	return running ? running : gomp_find(__builtin_return_address(0));
+	return running ? running : openmp_library(FOR_GCC, __builtin_return_address(0));
 }
 
 struct region {
 	void *reductions; /* where GOMP_parallel_reductions() looks for them */
 	gomp_body *body;
 	void *data;
-	const struct gomp *gomp;
+	const struct openmp_library *gomp;
 	struct team *team;
 };
 
 static void run_region(void *data)
 {
 	const struct region *region = data;
-	const struct gomp *outer = running;
+	const struct openmp_library *outer = running;
 	int index = region->gomp->omp_get_thread_num();
 
 	running = region->gomp;
@@ -48,8 +49,8 @@ static void run_region(void *data)
 		wait_begin(WAITS_AT_BARRIER);
 }
 
-ALWAYS_INLINE struct region open_region(const struct gomp *gomp, gomp_body *body, void *data,
-					unsigned threads)
+ALWAYS_INLINE struct region open_region(const struct openmp_library *gomp, gomp_body *body,
+					void *data, unsigned threads)
 {
 	uint32_t size = threads ? threads : (uint32_t)gomp->omp_get_max_threads();
 
@@ -57,26 +58,24 @@ ALWAYS_INLINE struct region open_region(const struct gomp *gomp, gomp_body *body
 			       team_open((uintptr_t)body, KEY_FUNCTION, size)};
 }
 
-/* With LLVM's runtime these end in a tail call, since it names constructs by return address. */
 #define PARALLEL(name, parameters, arguments) \
 	void name(gomp_body *body, void *data, unsigned threads, UNWRAP parameters) \
 	{ \
-		const struct gomp *gomp = gomp_for_body(body); \
+		const struct openmp_library *gomp = gomp_for_body(body); \
 \
 		if (gomp->has_ompt) \
 			return gomp->name(body, data, threads, UNWRAP arguments); \
-		{ \
-			struct region region = open_region(gomp, body, data, threads); \
 \
-			gomp->name(run_region, &region, threads, UNWRAP arguments); \
-			team_close(region.team); \
-		} \
+		struct region region = open_region(gomp, body, data, threads); \
+\
+		gomp->name(run_region, &region, threads, UNWRAP arguments); \
+		team_close(region.team); \
 	}
 
 #define WAIT_VOID(name, reason, parameters, arguments) \
 	void name parameters \
 	{ \
-		const struct gomp *gomp = gomp_for_caller(); \
+		const struct openmp_library *gomp = gomp_for_caller(); \
 \
 		if (gomp->has_ompt) \
 			return gomp->name arguments; \
@@ -91,7 +90,7 @@ ALWAYS_INLINE struct region open_region(const struct gomp *gomp, gomp_body *body
 #define BARRIER_WITH_RESULT(type, name) \
 	type name(void) \
 	{ \
-		const struct gomp *gomp = gomp_for_caller(); \
+		const struct openmp_library *gomp = gomp_for_caller(); \
 \
 		if (gomp->has_ompt) \
 			return gomp->name(); \
@@ -114,7 +113,7 @@ WAIT_VOID(GOMP_taskwait_depend, WAITS_FOR_TASKS, (void **depend), (depend))
 
 unsigned GOMP_parallel_reductions(gomp_body *body, void *data, unsigned threads, unsigned flags)
 {
-	const struct gomp *gomp = gomp_for_body(body);
+	const struct openmp_library *gomp = gomp_for_body(body);
 
 	if (gomp->has_ompt)
 		return gomp->GOMP_parallel_reductions(body, data, threads, flags);
@@ -132,7 +131,7 @@ struct task {
 	/* A detached task's event; or a loop's bounds, and then its reductions. */
 	uintptr_t words[3];
 	gomp_body *body;
-	const struct gomp *gomp;
+	const struct openmp_library *gomp;
 	struct submission submission;
 	uint32_t data_offset;
 	uint32_t words_set; /* how many of them libgomp sets for the body to read */
@@ -160,7 +159,7 @@ static void run_task(void *block)
 	const struct task *task = block;
 	const uint32_t tag = CALL_TAG(CALL_TASK, KEY_FUNCTION);
 	uintptr_t *data = (uintptr_t *)((char *)block + task->data_offset);
-	const struct gomp *outer = running;
+	const struct openmp_library *outer = running;
 	struct rt_thread *thread = spans_begin_change();
 
 	if (thread) {
@@ -223,29 +222,23 @@ ALWAYS_INLINE struct handed_task hand_over(char *room, struct task task, void *d
 				    alignment};
 }
 
-static __attribute__((noinline)) void submit_task(gomp_body *body, void *data, gomp_copy *copy,
-						  long size, long alignment, bool may_defer,
-						  unsigned flags, void **depend, int priority,
-						  void *detach)
+void GOMP_task(gomp_body *body, void *data, gomp_copy *copy, long size, long alignment,
+	       bool may_defer, unsigned flags, void **depend, int priority, void *detach)
 {
 	struct task task = {.body = body,
 			    .gomp = gomp_for_body(body),
 			    .words_set = flags & TASK_FLAG_DETACH && data};
+
+	if (task.gomp->has_ompt)
+		return task.gomp->GOMP_task(body, data, copy, size, alignment, may_defer, flags,
+					    depend, priority, detach);
+
 	struct handed_task handed =
 		hand_over(__builtin_alloca(room_for_task(copy, size, alignment)), task, data, copy,
 			  size, alignment);
 
 	task.gomp->GOMP_task(run_task, handed.data, handed.copy, handed.size, handed.alignment,
 			     may_defer, flags, depend, priority, detach);
-}
-
-void GOMP_task(gomp_body *body, void *data, gomp_copy *copy, long size, long alignment,
-	       bool may_defer, unsigned flags, void **depend, int priority, void *detach)
-{
-	const struct gomp *gomp = gomp_for_body(body);
-
-	(gomp->has_ompt ? gomp->GOMP_task : submit_task)(
-		body, data, copy, size, alignment, may_defer, flags, depend, priority, detach);
 }
 
 /* Unless told otherwise, the loop waits for its tasks before it returns. */

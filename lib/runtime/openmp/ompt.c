@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+#include "runtime/openmp/library.h"
 #include "runtime/openmp/team.h"
 
 typedef union {
@@ -41,15 +42,29 @@ enum { MUTEX_CRITICAL = 5, MUTEX_ORDERED = 7 };
 
 #define UNUSED __attribute__((unused))
 
-static ompt_lookup *inside_runtime; /* any address in the OpenMP runtime */
+static int (*get_task_info)(int level, int *flags, ompt_data **task, void *frame,
+			    ompt_data **parallel, int *thread);
+
+static uintptr_t take_announced_body(void)
+{
+	uintptr_t body = announced_body;
+
+	announced_body = 0;
+	return body;
+}
 
 static void parallel_begin(UNUSED ompt_data *task, UNUSED const void *frame, ompt_data *parallel,
 			   unsigned threads, int flags, const void *return_address)
 {
-	parallel->pointer =
-		flags & PARALLEL_LEAGUE || !return_address
-			? NULL
-			: team_open((uintptr_t)return_address, KEY_RETURN_ADDRESS, threads);
+	uintptr_t body = take_announced_body();
+
+	if (flags & PARALLEL_LEAGUE)
+		parallel->pointer = NULL;
+	else if (body)
+		parallel->pointer = team_open(body, KEY_FUNCTION, threads);
+	else
+		parallel->pointer =
+			team_open((uintptr_t)return_address, KEY_RETURN_ADDRESS, threads);
 }
 
 static void parallel_end(ompt_data *parallel, UNUSED ompt_data *task, UNUSED int flags,
@@ -99,7 +114,8 @@ static void mutex_acquired(int kind, UNUSED uint64_t id, UNUSED const void *retu
 enum { ORIGINS = 1 << 16, ORIGIN_SHIFT = 48, TICK_BITS = 47, ADDRESS_BITS = 48 };
 #define HAS_STARTED (UINT64_C(1) << TICK_BITS)
 #define LOW_BITS(value, bits) ((value) & ((UINT64_C(1) << (bits)) - 1))
-#define FROM_TASK_LOOP (UINT64_C(1) << 63)
+#define SERIAL_BITS (UINT64_C(0x7fff) << ADDRESS_BITS)
+#define IS_BODY (UINT64_C(1) << 63)
 
 static _Atomic uint64_t origins[ORIGINS];
 
@@ -122,53 +138,43 @@ static uint64_t origin_of(const ompt_data *task)
 	return atomic_load_explicit(&origins[task->value >> ORIGIN_SHIFT], memory_order_relaxed);
 }
 
-static shm_offset module_at(struct rt_thread *thread, uintptr_t address)
-{
-	const uint32_t tag = CALL_TAG(CALL_TASK, KEY_RETURN_ADDRESS);
-	const struct shm_call *note = calls_known(thread, CALL_NOTES, address, tag);
-
-	if (unlikely(!note))
-		note = calls_note(thread, address, tag);
-	return note ? note->module : 0;
-}
+static __thread struct {
+	uint64_t origin;
+	const ompt_data *creator; /* NULL once it has ended */
+} last_announced;
 
 /*
- * libomp gives an address of its own for the tasks of a loop, some of which it creates from other
- * tasks of that loop.
+ * Only a task loop's first task is announced. The runtime creates the others right after it, or
+ * from tasks of its own that count as the loop's.
  */
-static __attribute__((noinline)) uint64_t find_task_loop(struct rt_thread *thread,
-							 const ompt_data *creator)
+static uint64_t origin_of_new_task(const void *return_address)
 {
-	if (creator && origin_of(creator) & FROM_TASK_LOOP)
-		return LOW_BITS(origin_of(creator), ADDRESS_BITS) | FROM_TASK_LOOP;
+	uintptr_t body = take_announced_body();
+	ompt_data *running = NULL;
 
-	uintptr_t pcs[24];
-	size_t depth = hpcprof_rt_backtrace(thread, pcs, sizeof(pcs) / sizeof(*pcs));
-
-	for (size_t i = 0; i < depth; i++)
-		if (module_at(thread, pcs[i]) != module_at(thread, (uintptr_t)inside_runtime) &&
-		    module_at(thread, pcs[i]) != module_at(thread, (uintptr_t)find_task_loop))
-			return pcs[i] | FROM_TASK_LOOP;
-	return (uintptr_t)inside_runtime;
+	get_task_info(0, NULL, &running, NULL, NULL, NULL);
+	if (likely(body)) {
+		last_announced.creator = running;
+		return last_announced.origin = body | IS_BODY;
+	}
+	if (running && running == last_announced.creator)
+		return last_announced.origin;
+	return running && origin_of(running) ? origin_of(running) & ~SERIAL_BITS
+					     : (uintptr_t)return_address;
 }
 
-static void task_create(ompt_data *creator, UNUSED const void *frame, ompt_data *task, int flags,
-			UNUSED int has_dependences, const void *return_address)
+static void task_create(UNUSED ompt_data *creator, UNUSED const void *frame, ompt_data *task,
+			int flags, UNUSED int has_dependences, const void *return_address)
 {
 	struct rt_thread *thread = flags & TASK_EXPLICIT ? spans_begin_change() : NULL;
 
 	if (!thread)
 		return;
 
-	uint64_t origin = (uintptr_t)return_address;
-
-	if (unlikely(!origin ||
-		     module_at(thread, origin) == module_at(thread, (uintptr_t)inside_runtime)))
-		origin = find_task_loop(thread, creator);
-
 	struct submission submission = task_submit(thread);
+	uint64_t origin = origin_of_new_task(return_address) |
+			  (submission.trace_token << ADDRESS_BITS & SERIAL_BITS);
 
-	origin |= LOW_BITS(submission.trace_token, TRACE_TOKEN_THREAD_BITS - 1) << ADDRESS_BITS;
 	task->value = number_origin(origin) << ORIGIN_SHIFT | LOW_BITS(submission.ticks, TICK_BITS);
 	spans_release();
 }
@@ -179,7 +185,7 @@ static struct submission submission_of(const struct rt_thread *thread, const omp
 	/* Another core's clock may be a little ahead. */
 	uint64_t later = now_ticks + (1 << 20);
 	uint64_t ticks = later - LOW_BITS(later - task->value, TICK_BITS);
-	uint64_t serial = (origin_of(task) & ~FROM_TASK_LOOP) >> ADDRESS_BITS;
+	uint64_t serial = (origin_of(task) & SERIAL_BITS) >> ADDRESS_BITS;
 
 	return (struct submission){
 		ticks, trace_is_on(thread) ? ticks << TRACE_TOKEN_THREAD_BITS | serial : 0};
@@ -188,8 +194,10 @@ static struct submission submission_of(const struct rt_thread *thread, const omp
 /* An untied task runs in parts, perhaps on several threads. Only the first is counted. */
 static void run(struct rt_thread *thread, ompt_data *task, const ompt_data *suspended)
 {
-	struct shm_call *node = next_node(thread, LOW_BITS(origin_of(task), ADDRESS_BITS),
-					  CALL_TAG(CALL_TASK, KEY_RETURN_ADDRESS), 0);
+	struct shm_call *node = next_node(
+		thread, LOW_BITS(origin_of(task), ADDRESS_BITS),
+		CALL_TAG(CALL_TASK, origin_of(task) & IS_BODY ? KEY_FUNCTION : KEY_RETURN_ADDRESS),
+		0);
 	struct moment now = calls_now(thread);
 
 	if (!node)
@@ -222,6 +230,8 @@ static void task_schedule(ompt_data *prior, int status, ompt_data *next)
 
 	struct span *span = origin_of(prior) ? innermost_task() : NULL;
 
+	if (ends && prior == last_announced.creator)
+		last_announced.creator = NULL;
 	if (span && (ends || span->owner == next))
 		task_stop(thread, span);
 	else if (!ends && next && origin_of(next))
@@ -234,7 +244,7 @@ static int initialize(ompt_lookup *lookup, UNUSED int device, UNUSED ompt_data *
 	int (*set)(int, ompt_function *) =
 		(int (*)(int, ompt_function *))lookup("ompt_set_callback");
 
-	inside_runtime = lookup;
+	get_task_info = (__typeof__(get_task_info))lookup("ompt_get_task_info");
 	set(ON_PARALLEL_BEGIN, (ompt_function *)parallel_begin);
 	set(ON_PARALLEL_END, (ompt_function *)parallel_end);
 	set(ON_IMPLICIT_TASK, (ompt_function *)implicit_task);

@@ -1,16 +1,15 @@
-/* gomp_find.c: finds the copy of libgomp that a caller was meant to reach. */
+/* library.c: finds the copy of an OpenMP runtime that a caller was meant to reach. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 
-#include "runtime/openmp/gomp.h"
+#include "runtime/openmp/library.h"
 
 enum { MOST_COPIES = 32 };
 
-const struct gomp *gomp_linked;
+const struct openmp_library *openmp_linked[OPENMP_INTERFACES];
 
-static struct gomp copies[MOST_COPIES];
-static _Atomic(void *) copy_barriers[MOST_COPIES]; /* set once the copy is whole */
+static struct openmp_library copies[MOST_COPIES];
 static _Atomic unsigned copies_made, libraries_closed;
 
 /* A loaded binary, chosen by an address in it or else by its place in the order of loading. */
@@ -21,11 +20,11 @@ struct object {
 	const char *name;
 };
 
-static __thread struct {
+static __thread struct caller {
 	uintptr_t start, end;
 	unsigned libraries_closed;
-	const struct gomp *gomp;
-} last_caller;
+	const struct openmp_library *copy;
+} last_callers[OPENMP_INTERFACES];
 
 static int match_object(struct dl_phdr_info *info, size_t size, void *context)
 {
@@ -63,21 +62,19 @@ static struct object object_at(const void *address)
 }
 
 /* All at once: a worker must not wait for the loader, whose lock its opener may hold. */
-static const struct gomp *copy_in(void *scope)
+static const struct openmp_library *copy_in(void *scope, enum openmp_interface interface)
 {
-	void *barrier = dlsym(scope, "GOMP_barrier");
+	void *identity = dlsym(scope, interface == FOR_GCC ? "GOMP_barrier" : "__kmpc_fork_call");
 
-	if (!barrier || object_at(barrier).start == object_at(copies).start)
+	if (!identity || object_at(identity).start == object_at(copies).start)
 		return NULL;
 	for (size_t i = 0; i < MOST_COPIES; i++)
-		if (copy_barriers[i] == barrier)
+		if (copies[i].identity == identity)
 			return &copies[i];
 
-	unsigned slot = copies_made++ % MOST_COPIES;
-	struct gomp *gomp = &copies[slot];
-	void *llvm_entry = dlsym(scope, "__kmpc_fork_call");
+	struct openmp_library *copy = &copies[copies_made++ % MOST_COPIES];
 
-#define FIND(name) gomp->name = (__typeof__(gomp->name))dlsym(scope, #name);
+#define FIND(name) copy->name = (__typeof__(copy->name))dlsym(scope, #name);
 #define PARALLEL(name, ...) FIND(name)
 #define WAIT(name, ...) FIND(name)
 #define OTHER(result, name, ...) FIND(name)
@@ -85,54 +82,60 @@ static const struct gomp *copy_in(void *scope)
 	FIND(omp_get_thread_num)
 	FIND(omp_get_num_threads)
 	FIND(omp_get_max_threads)
-	gomp->has_ompt = llvm_entry && object_at(llvm_entry).start == object_at(barrier).start;
-	copy_barriers[slot] = barrier;
-	return gomp;
+	FIND(__kmpc_fork_call)
+	FIND(__kmpc_omp_task_alloc)
+	copy->has_ompt = copy->__kmpc_fork_call &&
+			 object_at(copy->__kmpc_fork_call).start == object_at(identity).start;
+	copy->identity = identity;
+	return copy;
 }
 
 /* Among the object and the libraries that it needs. */
-static const struct gomp *copy_needed_by(const struct object *object)
+static const struct openmp_library *copy_needed_by(const struct object *object,
+						   enum openmp_interface interface)
 {
 	void *handle = object->name && *object->name ? dlopen(object->name, RTLD_LAZY | RTLD_NOLOAD)
 						     : NULL;
-	const struct gomp *gomp = handle ? copy_in(handle) : NULL;
+	const struct openmp_library *copy = handle ? copy_in(handle, interface) : NULL;
 
 	if (handle)
 		dlclose(handle);
-	return gomp;
+	return copy;
 }
 
 /* The loader prefers a global definition, if there was one when it loaded the caller. */
-static const struct gomp *copy_for(const struct object *caller)
+static const struct openmp_library *copy_for(const struct object *caller,
+					     enum openmp_interface interface)
 {
-	const struct gomp *global = copy_in(RTLD_NEXT), *own;
+	const struct openmp_library *global = copy_in(RTLD_NEXT, interface), *own;
 
-	if (global && object_at((void *)global->GOMP_barrier).order < caller->order)
+	if (global && object_at(global->identity).order < caller->order)
 		return global;
-	if ((own = copy_needed_by(caller)) || (own = global))
+	if ((own = copy_needed_by(caller, interface)) || (own = global))
 		return own;
-	/* A tail call hides its caller, and a library may count on another to bring libgomp. */
-	for (struct object any = {0}; (any = find_object(any)).name && !own;
+	/* A tail call hides its caller, and a library may count on another to bring the runtime. */
+	for (struct object any = {0}; !own && (any = find_object(any)).name;
 	     any = (struct object){.order = any.order + 1})
-		own = copy_needed_by(&any);
+		own = copy_needed_by(&any, interface);
 	return own;
 }
 
-const struct gomp *gomp_find(const void *code)
+const struct openmp_library *openmp_search(enum openmp_interface interface, const void *code)
 {
-	if ((uintptr_t)code >= last_caller.start && (uintptr_t)code < last_caller.end &&
-	    last_caller.libraries_closed == libraries_closed)
-		return last_caller.gomp;
+	struct caller *last = &last_callers[interface];
+
+	if ((uintptr_t)code >= last->start && (uintptr_t)code < last->end &&
+	    last->libraries_closed == libraries_closed)
+		return last->copy;
 
 	int saved_errno = errno;
 	struct object caller = object_at(code);
+	const struct openmp_library *copy = copy_for(&caller, interface);
 
-	last_caller.gomp = copy_for(&caller);
-	last_caller.start = caller.start;
-	last_caller.end = caller.end;
-	last_caller.libraries_closed = libraries_closed;
+	*last = (struct caller){caller.start, caller.end, libraries_closed, copy};
+	dlerror();
 	errno = saved_errno;
-	return last_caller.gomp;
+	return copy;
 }
 
 static void library_closed(void)
@@ -140,12 +143,13 @@ static void library_closed(void)
 	libraries_closed++;
 }
 
-__attribute__((constructor)) static void find_linked_copy(void)
+__attribute__((constructor)) static void find_linked_copies(void)
 {
 	static struct rt_hooks hooks = {.library_closed = library_closed};
 	int saved_errno = errno;
 
-	gomp_linked = copy_in(RTLD_NEXT);
+	for (enum openmp_interface interface = 0; interface < OPENMP_INTERFACES; interface++)
+		openmp_linked[interface] = copy_in(RTLD_NEXT, interface);
 	/* A name that was not found must not show in the program's first dlerror(). */
 	dlerror();
 	errno = saved_errno;
