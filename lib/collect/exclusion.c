@@ -11,6 +11,7 @@ enum { MOST_PATTERNS_NAMED = 10 };
 struct instrumented_binary {
 	select_set built_in;
 	bool keeps_system_headers;
+	bool calls_no_hook;
 	bool lacks_files; /* a file list could not be applied to one of its functions */
 	bool was_searched;
 	struct idmap verdicts; /* by address */
@@ -35,25 +36,51 @@ static void begin(const struct collector_config *config)
 		select_release(&known.given);
 }
 
-static void read_built_in(struct instrumented_binary *binary, const struct module *module,
-			  const char *run_folder)
+static void read_built_in(struct instrumented_binary *binary, const struct elf_file *file,
+			  const char *name)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = elf_file_section(file, SELECT_SECTION, &header);
+	const Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+
+	if (!data || !data->d_buf)
+		return;
+	select_decode(&binary->built_in, name, data->d_buf, data->d_size);
+	binary->keeps_system_headers = memmem(data->d_buf, data->d_size, SELECT_SYSTEM_HEADERS,
+					      strlen(SELECT_SYSTEM_HEADERS));
+}
+
+static void read_symbols(struct instrumented_binary *binary, const struct elf_file *file,
+			 const char *table)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = elf_file_section(file, table, &header);
+	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+	GElf_Sym symbol;
+
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		const char *name = elf_strptr(file->elf, header.sh_link, symbol.st_name) ?: "";
+
+		if (symbol.st_shndx == SHN_UNDEF && !strcmp(name, "__cyg_profile_func_enter"))
+			binary->calls_no_hook = false;
+		/* clang instruments OpenMP's bodies, which would pass for calls of their hosts. */
+		if (symbol_is_orphan_body(name) || strstr(name, ".omp_outlined"))
+			idmap_intern(&binary->verdicts, symbol.st_value, true);
+	}
+}
+
+static void read_binary(struct instrumented_binary *binary, const struct module *module,
+			const char *run_folder)
 {
 	char *kept = xformat("%s/" KEPT_FOLDER "/%s", run_folder, module->build_id);
 	struct elf_file file = {0};
-	GElf_Shdr header;
 
 	if (elf_file_open(&file, module->path, module->build_id) ||
 	    elf_file_open(&file, kept, module->build_id)) {
-		Elf_Scn *section = elf_file_section(&file, SELECT_SECTION, &header);
-		const Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-
-		if (data && data->d_buf) {
-			select_decode(&binary->built_in, basename(module->path), data->d_buf,
-				      data->d_size);
-			binary->keeps_system_headers =
-				memmem(data->d_buf, data->d_size, SELECT_SYSTEM_HEADERS,
-				       strlen(SELECT_SYSTEM_HEADERS));
-		}
+		binary->calls_no_hook = true;
+		read_symbols(binary, &file, ".dynsym");
+		read_symbols(binary, &file, ".symtab");
+		read_built_in(binary, &file, basename(module->path));
 		elf_file_close(&file);
 	}
 	free(kept);
@@ -68,7 +95,7 @@ static struct instrumented_binary *binary_of(const struct target *target,
 	if (!known.names)
 		begin(target->config);
 	if (id == known.binaries.count)
-		read_built_in(vec_add(&known.binaries), module, target->config->folder);
+		read_binary(vec_add(&known.binaries), module, target->config->folder);
 	return &known.binaries.at[id];
 }
 
@@ -86,15 +113,6 @@ static bool is_from_system_header(const struct source_frame *function)
 			return true;
 	return !*function->file &&
 	       (has_prefix(function->name, "std::") || has_prefix(function->name, "__gnu_cxx::"));
-}
-
-/* clang instruments the bodies of OpenMP constructs, which would pass for calls of their hosts. */
-static bool is_no_function_of_the_user(const struct source_frame *function)
-{
-	const char *symbol = symbol_of(function);
-
-	return symbol_is_orphan_body(symbol) || strstr(symbol, ".omp_outlined") ||
-	       has_prefix(symbol, "__omp_") || has_prefix(symbol, "__hpcprof_MOD_");
 }
 
 static bool has_file_list(const struct select *select)
@@ -117,7 +135,7 @@ static unsigned apply(struct select *select, struct instrumented_binary *binary,
 
 static bool decide(struct instrumented_binary *binary, const struct source_frame *function)
 {
-	if (is_no_function_of_the_user(function))
+	if (has_prefix(symbol_of(function), "__hpcprof_MOD_"))
 		return true;
 
 	unsigned verdicts = apply(&known.given, binary, function);
@@ -128,6 +146,11 @@ static bool decide(struct instrumented_binary *binary, const struct source_frame
 		return true;
 	return !(verdicts & 1U << SELECT_NAMES) && !binary->keeps_system_headers &&
 	       is_from_system_header(function);
+}
+
+bool exclusion_is_instrumented(struct target *target, uint32_t module)
+{
+	return !binary_of(target, &target->process->modules.at[module])->calls_no_hook;
 }
 
 bool exclusion_applies(struct target *target, uint32_t module_id, uint64_t address)

@@ -6,6 +6,9 @@
 
 #include "collect/target.h"
 
+/* If not, its functions called the hooks only as copies that were inlined from its headers. */
+bool exclusion_is_instrumented(struct target *target, uint32_t module);
+
 /* The address is an ELF address in that module of the target's process. */
 bool exclusion_applies(struct target *target, uint32_t module, uint64_t address);
 

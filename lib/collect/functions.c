@@ -53,6 +53,8 @@ static bool locate(struct target *target, const struct shm_call *call, struct fr
 	target_locate(target, call->module, call->key, frame);
 	if (frame->module == NONE)
 		return true;
+	if (!exclusion_is_instrumented(target, frame->module))
+		return false;
 	note_module(target->parts[SHM_CALLS], frame->module);
 	return !exclusion_applies(target, frame->module, frame->address);
 }

@@ -11,7 +11,6 @@ enum { LIST_LIMIT_BYTES = 24 << 10 };
 struct functions {
 	struct strtab rejected; /* as GCC spells them */
 	struct strbuf kept; /* their names, a line each */
-	bool has_fortran_program; /* whose name its symbol does not tell */
 };
 
 static bool compile_to_text(const struct compilation *compilation, size_t source,
@@ -57,7 +56,6 @@ static void add_function(struct functions *functions, struct select *select, con
 	struct strbuf name = {0};
 
 	spell_symbol(&name, symbol, is_fortran);
-	functions->has_fortran_program |= !strcmp(symbol, "MAIN__");
 	if (select_function(select, symbol, strbuf_text(&name)) == SELECT_REJECTS)
 		add_rejected(functions, symbol, strbuf_text(&name));
 	else
@@ -83,6 +81,27 @@ static void add_functions(struct functions *functions, struct select *select, ch
 	}
 }
 
+/* The symbol of a Fortran program, or of a procedure bound to C, is not the name that GCC knows. */
+static bool keep_hidden_names(struct functions *functions, const char *source)
+{
+	struct lines lines;
+	struct error ignored;
+	char *line;
+	size_t length;
+	int status;
+
+	if (lines_open(&lines, source, &ignored) < 0)
+		return false;
+	while ((status = lines_next(&lines, &line, &length, &ignored)) > 0) {
+		for (char *at = line; *at; at++)
+			*at = (char)tolower((unsigned char)*at);
+		if (strstr(line, "program") || strstr(line, "bind"))
+			strbuf_format(&functions->kept, "%s\n", line);
+	}
+	lines_close(&lines);
+	return status == 0;
+}
+
 void gcc_rejected_functions(const struct compilation *compilation,
 			    const struct instrument_options *options, struct strbuf *list)
 {
@@ -91,18 +110,18 @@ void gcc_rejected_functions(const struct compilation *compilation,
 
 	for (size_t i = 0; knows_all && i < compilation->count; i++) {
 		const char *suffix = strrchr(compilation->words[i], '.');
+		bool is_fortran = suffix && tolower((unsigned char)suffix[1]) == 'f';
 		struct strbuf assembly = {0};
 
 		if (compilation->roles[i] != WORD_SOURCE)
 			continue;
-		knows_all = compile_to_text(compilation, i, options->include_option, &assembly);
-		add_functions(&functions, options->select, strbuf_text(&assembly),
-			      suffix && tolower((unsigned char)suffix[1]) == 'f');
+		knows_all = compile_to_text(compilation, i, options->include_option, &assembly) &&
+			    (!is_fortran || keep_hidden_names(&functions, compilation->words[i]));
+		add_functions(&functions, options->select, strbuf_text(&assembly), is_fortran);
 		strbuf_release(&assembly);
 	}
 	vec_each(name, &functions.rejected.strings)
-		if (knows_all && !functions.has_fortran_program &&
-		    list->length + name->length < LIST_LIMIT_BYTES &&
+		if (knows_all && list->length + name->length < LIST_LIMIT_BYTES &&
 		    !strstr(strbuf_text(&functions.kept), name->text))
 			strbuf_format(list, "%s%s", list->length ? "," : "", name->text);
 	strtab_release(&functions.rejected);

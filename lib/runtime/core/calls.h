@@ -102,26 +102,33 @@ ALWAYS_INLINE struct shm_call *calls_nearest_timed(const struct rt_thread *threa
 	return call;
 }
 
+/* Charges the time up to `now`, and has what follows charged to `next`. Returns the ticks charged.
+ */
+ALWAYS_INLINE uint64_t calls_charge(struct rt_thread *thread, shm_offset next, struct moment now)
+{
+	struct shm_thread *shared = thread->shared;
+	struct shm_call *charged = rt_at(thread, shared->current_call);
+	int64_t elapsed = now.measured - shared->current_since;
+
+	shared->current_call = next;
+	/* A pause that begins between the two reads, or a move to another core, can step back. */
+	if (unlikely(elapsed < 0))
+		return 0;
+	shared->current_since = now.measured;
+	charged->self_ticks += elapsed;
+	return elapsed;
+}
+
 /*
- * Charges the time up to `now` and makes `call` current: newly called if `entered`, and else
- * returned to or resumed. Returns the measured ticks charged.
+ * Makes `call` current: newly called if `entered`, and else returned to or resumed. Returns the
+ * measured ticks charged for the time before.
  */
 ALWAYS_INLINE uint64_t calls_switch(struct rt_thread *thread, struct shm_call *call, bool entered,
 				    struct moment now)
 {
-	struct shm_thread *shared = thread->shared;
-	struct shm_call *charged = rt_at(thread, shared->current_call);
-	shm_offset next = rt_offset(thread, calls_nearest_timed(thread, call));
-	int64_t elapsed = now.measured - shared->current_since;
+	shm_offset next = rt_offset(thread, entered ? call : calls_nearest_timed(thread, call));
+	uint64_t elapsed = calls_charge(thread, next, now);
 
-	/* A pause that begins between the two reads, or a move to another core, can step back. */
-	if (likely(elapsed > 0)) {
-		shared->current_since = now.measured;
-		charged->self_ticks += elapsed;
-	} else {
-		elapsed = 0;
-	}
-	shared->current_call = next;
 	thread->current = call;
 	trace_call(thread, next, entered, now.ticks);
 	return elapsed;

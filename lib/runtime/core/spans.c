@@ -47,7 +47,7 @@ static void reopen(struct rt_thread *thread, struct span span, const struct shm_
 	if (!node)
 		return;
 	span.node = rt_offset(thread, node);
-	span.caller = rt_offset(thread, thread->current);
+	span.caller = thread->current;
 	span.timed = span.timed && !node->untimed;
 	if (!span.function)
 		span.sp = spans.top->sp;

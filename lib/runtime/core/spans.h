@@ -12,7 +12,7 @@
 struct span {
 	uintptr_t function; /* its address; 0 in any other kind of span */
 	uintptr_t sp; /* at the function's entry; other spans carry that of the span below */
-	shm_offset node, caller; /* the current node inside it, and before it */
+	struct shm_call *caller; /* the current node before it */
 	union {
 		struct {
 			uintptr_t return_address;
@@ -23,6 +23,7 @@ struct span {
 			const void *owner; /* see openmp/ompt.c */
 		};
 	};
+	shm_offset node; /* 0 or stale in a function's */
 	bool timed;
 	bool counted; /* a task that started outside a pause */
 };
@@ -87,7 +88,7 @@ ALWAYS_INLINE void spans_open(struct rt_thread *thread, struct shm_call *node, b
 	*span = (struct span){
 		.sp = spans.top->sp,
 		.node = rt_offset(thread, node),
-		.caller = rt_offset(thread, thread->current),
+		.caller = thread->current,
 		.started = now.measured,
 		.timed = true,
 		.counted = !now.paused,
@@ -103,7 +104,7 @@ ALWAYS_INLINE struct span *spans_find(const struct rt_thread *thread, uint64_t k
 	for (struct span *span = spans.top; span != spans.bottom; span--) {
 		const struct shm_call *node = span_node(thread, span);
 
-		if (likely(node->key == key && (node->tag & ~CALL_STALE) == tag && !span->function))
+		if (likely(!span->function && node->key == key && (node->tag & ~CALL_STALE) == tag))
 			return span;
 	}
 	return NULL;
@@ -114,9 +115,9 @@ ALWAYS_INLINE void spans_pop(struct rt_thread *thread, struct moment now)
 	const struct span *span = spans.top--;
 
 	if (span->timed)
-		calls_switch(thread, rt_at(thread, span->caller), false, now);
+		calls_switch(thread, span->caller, false, now);
 	else
-		thread->current = rt_at(thread, span->caller);
+		thread->current = span->caller;
 }
 
 /*

@@ -1,7 +1,7 @@
 /*
  * hooks.c: what an instrumented function calls on its way in and out.
  *
- * The common paths are leaves that save no register: all else is a tail call to another function.
+ * Each common path is a leaf that needs few registers, and goes to any other by a tail call.
  */
 #include "runtime/api/api.h"
 #include "runtime/instrument/instrument.h"
@@ -15,52 +15,58 @@ ALWAYS_INLINE void finish(void)
 		interrupts_settle();
 }
 
+/* The span above the top is filled in, but for what depends on its node. */
 ALWAYS_INLINE void push(struct rt_thread *thread, struct span *span, struct shm_call *node,
 			bool timed)
 {
-	span->node = rt_offset(thread, node);
-	span->caller = rt_offset(thread, thread->current);
+	span->caller = thread->current;
 	span->timed = timed;
 	spans.top = span;
+	thread->current = node;
 }
 
 ALWAYS_INLINE void enter_untimed(struct rt_thread *thread, struct span *span, struct shm_call *node)
 {
-	push(thread, span, node, false);
 	node->count += !rt_paused(thread);
-	thread->current = node;
+	push(thread, span, node, false);
 	finish();
 }
 
-ALWAYS_INLINE void enter_timed(struct rt_thread *thread, struct span *span, struct shm_call *node)
+ALWAYS_INLINE void enter_timed(struct span *span, struct shm_call *node, bool may_trace)
 {
+	struct rt_thread *thread = &hpcprof_rt_thread;
 	struct shm_function *function = rt_at(thread, node->detail);
 	struct moment now = calls_now(thread);
 
-	push(thread, span, node, true);
 	if (likely(!now.paused)) {
 		node->count++;
 		function_call(node)->timed_count++;
 		function->calls_to_review--;
 	}
-	calls_switch(thread, node, true, now);
+	calls_charge(thread, rt_offset(thread, node), now);
+	push(thread, span, node, true);
+	if (may_trace)
+		trace_call(thread, rt_offset(thread, node), true, now.ticks);
 	finish();
 }
 
-OUT_OF_LINE void enter_after_review(struct span *span, struct shm_call *node)
+OUT_OF_LINE void enter_untraced(struct span *span, struct shm_call *node)
 {
-	struct rt_thread *thread = &hpcprof_rt_thread;
-
-	throttle_review(thread, node);
-	if (node->untimed)
-		enter_untimed(thread, span, node);
-	else
-		enter_timed(thread, span, node);
+	enter_timed(span, node, false);
 }
 
 OUT_OF_LINE void enter_traced(struct span *span, struct shm_call *node)
 {
-	enter_timed(&hpcprof_rt_thread, span, node);
+	enter_timed(span, node, true);
+}
+
+OUT_OF_LINE void enter_after_review(struct span *span, struct shm_call *node)
+{
+	throttle_review(&hpcprof_rt_thread, node);
+	if (node->untimed)
+		enter_untimed(&hpcprof_rt_thread, span, node);
+	else
+		enter_traced(span, node);
 }
 
 ALWAYS_INLINE void enter(struct rt_thread *thread, struct span *span, struct shm_call *node)
@@ -74,36 +80,31 @@ ALWAYS_INLINE void enter(struct rt_thread *thread, struct span *span, struct shm
 	if (unlikely(function->calls_to_review < 0 ||
 		     atomic_load_explicit(&function->excluded, memory_order_relaxed)))
 		return enter_after_review(span, node);
-	if (trace_is_on(thread))
-		return enter_traced(span, node);
-	enter_timed(thread, span, node);
+	return trace_is_on(thread) ? enter_traced(span, node) : enter_untraced(span, node);
 }
 
-ALWAYS_INLINE intptr_t words_below_top(uintptr_t sp)
+/* One more than the stack's words between a span and the one below it. */
+ALWAYS_INLINE intptr_t frame_words(const struct span *span)
 {
-	return (intptr_t)(spans.top->sp - sp) >> 3;
+	return ((intptr_t)(span[-1].sp - span->sp) >> 3) + 1;
 }
 
 /* A call that is nearer to the top span than its function's frame is large cannot come from it. */
-static void learn_frame_size(struct shm_call *node, uintptr_t sp)
+static void learn_frame_size(struct shm_call *node, const struct span *span)
 {
-	intptr_t words = words_below_top(sp) + 1;
-
 	if (!node->frame_words)
 		node->frame_words = UINT16_MAX;
-	if (words > 0 && words < node->frame_words)
-		node->frame_words = words;
+	if (frame_words(span) > 0 && frame_words(span) < node->frame_words)
+		node->frame_words = frame_words(span);
 }
 
-OUT_OF_LINE void enter_slowly(uintptr_t function, uintptr_t return_address, uintptr_t sp,
-			      uintptr_t entry_pc)
+static void enter_in_any_case(struct span entry)
 {
-	if (return_address == HPCPROF_GREETING) {
-		api_answer((void *)function);
+	if (entry.return_address == HPCPROF_GREETING) {
+		api_answer((void *)entry.function);
 		return spans_release();
 	}
 
-	struct span entry = {function, sp, .return_address = return_address, .entry_pc = entry_pc};
 	struct rt_thread *thread = spans_ready();
 
 	if (thread)
@@ -112,7 +113,8 @@ OUT_OF_LINE void enter_slowly(uintptr_t function, uintptr_t return_address, uint
 		return spans_release();
 	skipped_close(thread, &entry);
 
-	struct shm_call *node = calls_step(thread, thread->current, function, CALL_FUNCTION, 0);
+	struct shm_call *node =
+		calls_step(thread, thread->current, entry.function, CALL_FUNCTION, 0);
 	struct span *span = spans.top + 1;
 
 	*span = entry;
@@ -120,48 +122,63 @@ OUT_OF_LINE void enter_slowly(uintptr_t function, uintptr_t return_address, uint
 		push(thread, span, thread->current, false);
 		return finish();
 	}
-	learn_frame_size(node, sp);
+	learn_frame_size(node, span);
 	enter(thread, span, node);
+}
+
+OUT_OF_LINE void enter_without_room(void *function, void *return_address, void *sp, void *entry_pc)
+{
+	enter_in_any_case((struct span){(uintptr_t)function, (uintptr_t)sp,
+					.return_address = (uintptr_t)return_address,
+					.entry_pc = (uintptr_t)entry_pc});
+}
+
+OUT_OF_LINE void enter_unknown(const struct span *span)
+{
+	enter_in_any_case(*span);
 }
 
 void __cyg_profile_func_enter(void *function, void *return_address)
 {
 	struct rt_thread *thread = &hpcprof_rt_thread;
-	uintptr_t key = (uintptr_t)function, sp = (uintptr_t)__builtin_dwarf_cfa();
-	uintptr_t entry_pc = (uintptr_t)__builtin_return_address(0);
 
 	if (!spans_claim())
-		return interrupts_enter(key);
-
-	struct shm_call *node = likely(spans.top < spans.last)
-					? calls_known(thread, rt_offset(thread, thread->current),
-						      key, CALL_FUNCTION)
-					: NULL;
-
-	if (unlikely(!node || !node->frame_words || words_below_top(sp) + 1 < node->frame_words))
-		return enter_slowly(key, (uintptr_t)return_address, sp, entry_pc);
+		return interrupts_enter((uintptr_t)function);
+	if (unlikely(spans.top >= spans.last))
+		return enter_without_room(function, return_address, __builtin_dwarf_cfa(),
+					  __builtin_return_address(0));
 
 	struct span *span = spans.top + 1;
 
-	span->function = key;
-	span->sp = sp;
+	span->function = (uintptr_t)function;
+	span->sp = (uintptr_t)__builtin_dwarf_cfa();
 	span->return_address = (uintptr_t)return_address;
-	span->entry_pc = entry_pc;
+	span->entry_pc = (uintptr_t)__builtin_return_address(0);
+
+	struct shm_call *node = calls_known(thread, rt_offset(thread, thread->current),
+					    (uintptr_t)function, CALL_FUNCTION);
+
+	if (unlikely(!node || !node->frame_words || frame_words(span) < node->frame_words))
+		return enter_unknown(span);
 	enter(thread, span, node);
 }
 
-ALWAYS_INLINE void leave(struct rt_thread *thread)
+OUT_OF_LINE void leave_untraced(struct shm_call *caller)
 {
-	spans_pop(thread, calls_now(thread));
+	struct rt_thread *thread = &hpcprof_rt_thread;
+
+	calls_charge(thread, rt_offset(thread, calls_nearest_timed(thread, caller)),
+		     calls_now(thread));
 	finish();
 }
 
-OUT_OF_LINE void leave_traced(void)
+OUT_OF_LINE void leave_traced(struct shm_call *caller)
 {
-	leave(&hpcprof_rt_thread);
+	calls_switch(&hpcprof_rt_thread, caller, false, calls_now(&hpcprof_rt_thread));
+	finish();
 }
 
-OUT_OF_LINE void leave_slowly(uintptr_t function, uintptr_t return_address)
+OUT_OF_LINE void leave_unknown(uintptr_t function, uintptr_t return_address)
 {
 	struct rt_thread *thread = return_address == HPCPROF_GREETING ? NULL : spans_ready();
 	struct span *span = spans.top;
@@ -187,13 +204,10 @@ void __cyg_profile_func_exit(void *function, void *return_address)
 	struct span *span = spans.top;
 
 	if (unlikely(span->function != (uintptr_t)function))
-		return leave_slowly((uintptr_t)function, (uintptr_t)return_address);
-	if (!span->timed) {
-		spans.top = span - 1;
-		thread->current = rt_at(thread, span->caller);
+		return leave_unknown((uintptr_t)function, (uintptr_t)return_address);
+	spans.top = span - 1;
+	thread->current = span->caller;
+	if (!span->timed)
 		return finish();
-	}
-	if (trace_is_on(thread))
-		return leave_traced();
-	leave(thread);
+	return trace_is_on(thread) ? leave_traced(span->caller) : leave_untraced(span->caller);
 }

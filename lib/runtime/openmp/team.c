@@ -110,7 +110,7 @@ static void close_region(struct rt_thread *thread, const struct shm_call *node, 
 
 	if (!span)
 		return;
-	if (CALL_KIND(span_node(thread, spans.top)->tag) == CALL_WAIT)
+	if (!spans.top->function && CALL_KIND(span_node(thread, spans.top)->tag) == CALL_WAIT)
 		spans_pop(thread, end);
 	spans_close(thread, span, end);
 }

@@ -7,7 +7,8 @@
 KEPT void touch(size_t pages)
 {
 	size_t bytes = pages * (size_t)sysconf(_SC_PAGESIZE);
-	char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *memory =
+		mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	madvise(memory, bytes, MADV_NOHUGEPAGE);
 	hpcprof_region_begin("touch");

@@ -1,6 +1,6 @@
 /*
- * The main thread submits `parent`, which another thread starts 0.1 s later. It works for 0.1 s, and
- * then waits 0.1 s and runs two tasks `child` of 0.05 s inside the wait.
+ * The main thread submits `parent`, which another thread starts 0.1 s later. It works for 0.1 s,
+ * and then waits 0.1 s and runs two tasks `child` of 0.05 s inside the wait.
  */
 #include <hpcprof.h>
 #include <pthread.h>

@@ -54,29 +54,47 @@ KEPT void odd(long depth)
 	sink++;
 }
 
-/* Four functions that call each other at random, as an interpreter's do. */
-static void (*const walkers[4])(int);
+/*
+ * Four functions that call each other at random, as an interpreter's do. Each walk ends in the
+ * function set_N, where N has a bit for each of the four that is on the stack.
+ */
+#define EACH_SET(DO) \
+	DO(0) \
+	DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11) DO(12) DO(13) DO(14) \
+		DO(15)
+#define DEFINE_SET(bits) \
+	KEPT void set_##bits(void) \
+	{ \
+		sink += bits; \
+	}
+#define LIST_SET(bits) set_##bits,
+EACH_SET(DEFINE_SET)
 
-UNSEEN void walk(int depth)
+static void (*const sets[])(void) = {EACH_SET(LIST_SET)};
+static void (*const walkers[4])(int, int);
+
+UNSEEN void walk(int depth, int bits)
 {
 	for (int i = 0; depth && i < 2; i++) {
 		state = state * 6364136223846793005ULL + 1442695040888963407ULL;
-		walkers[state >> 62](depth - 1);
+		walkers[state >> 62](depth - 1, bits);
 	}
+	if (!depth)
+		sets[bits]();
 	sink++;
 }
 
-#define WALKER(name) \
-	KEPT void name(int depth) \
+#define WALKER(bit) \
+	KEPT void walk_##bit(int depth, int bits) \
 	{ \
-		walk(depth); \
+		walk(depth, bits | bit); \
 	}
-WALKER(north)
-WALKER(east)
-WALKER(south)
-WALKER(west)
+WALKER(1)
+WALKER(2)
+WALKER(4)
+WALKER(8)
 
-static void (*const walkers[4])(int) = {north, east, south, west};
+static void (*const walkers[4])(int, int) = {walk_1, walk_2, walk_4, walk_8};
 
 int main(int argc, char **argv)
 {
@@ -91,6 +109,6 @@ int main(int argc, char **argv)
 	else if (!strcmp(argv[1], "deep"))
 		even(size);
 	else
-		north(size);
+		walk_1(size, 0);
 	return 0;
 }

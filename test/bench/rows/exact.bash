@@ -1,0 +1,89 @@
+# shellcheck disable=SC2154 # measure() sets median
+
+# more_than_plain NAME [CALLS]: what it adds to the plain run, for each of so many calls.
+more_than_plain() {
+	calc "(${median[$1]} - ${median[plain]}) / ${2:-1}"
+}
+
+# instrumented_rows LABEL SHORT LONG: two commands. The long one is mostly past the start of throttling.
+instrumented_rows() {
+	local peer
+	printf '%s\n' BEGIN_INCLUDE_LIST main END_INCLUDE_LIST >main.tau
+	BEFORE='rm -rf uftrace.data*' measure ns_per_op plain "$2" timed "hpcprof run -q --no-throttle $2" \
+		uftrace "uftrace record --no-libcall --max-stack 2000 $2"
+	peer=$(more_than_plain uftrace)
+	row "timed call$1" ns "$(more_than_plain timed)" uftrace "$peer" 4x
+	measure ns_per_op plain "$3" throttled "hpcprof run -q --throttle-calls 100 --throttle-us 1000 $3" \
+		excluded "hpcprof run -q --no-throttle --select main.tau $3"
+	row "throttled call$1" ns "$(more_than_plain throttled)" uftrace "$peer" "<5"
+	row "excluded call$1" ns "$(more_than_plain excluded)" uftrace "$peer" "<5"
+}
+
+build_api() {
+	cc -O2 -I"$BUILD/include" -I"$ROOT/lib" -pthread -o api "$BENCH/cost_api.c"
+}
+
+bench_instrumented() {
+	need uftrace
+	cc -O2 -finstrument-functions -o calls "$BENCH/cost_calls.c"
+	instrumented_rows "" "./calls 1000000" "./calls 10000000"
+	build_api
+	measure ns_per_op clock './api clock 5000000'
+	row "floor of a timed call: two readings of the clock" ns "$(calc "2 * ${median[clock]}")" "" "" ""
+}
+
+bench_instrumented_shapes() {
+	need uftrace
+	cc -O2 -finstrument-functions -o shapes "$BENCH/cost_shapes.c"
+	instrumented_rows ", 4,096 functions in turn" "./shapes wide 3000000" "./shapes wide 40000000"
+	instrumented_rows ", 4,096 functions at random" "./shapes scattered 3000000" "./shapes scattered 20000000"
+	instrumented_rows ", direct recursion 1,000 deep" "./shapes direct 3000000" "./shapes direct 20000000"
+	instrumented_rows ", mutual recursion 1,000 deep" "./shapes mutual 3000000" "./shapes mutual 20000000"
+}
+
+# api_rows LABEL REGION_COMMAND TASK_COMMAND
+api_rows() {
+	measure ns_per_op plain "$2" ours "hpcprof run -q $2"
+	row "region$1" ns "$(more_than_plain ours)" "" "" "<30"
+	row "region call without hpcprof$1" ns "$(calc "${median[plain]} / 2")" "" "" "<2"
+	measure ns_per_op plain "$3" ours "hpcprof run -q $3"
+	row "task$1" ns "$(more_than_plain ours)" "" "" "<80"
+	row "task call without hpcprof$1" ns "$(calc "${median[plain]} / 3")" "" "" "<2"
+}
+
+bench_api() {
+	build_api
+	api_rows ", C" "./api region 4000000" "./api task 4000000"
+	api_rows ", C, 8 threads" "./api region 1000000 8" "./api task 1000000 8"
+}
+
+bench_api_fortran() {
+	need gfortran
+	gfortran -O2 -o api "$BUILD/include/hpcprof.f90" "$BENCH/cost_api.f90"
+	api_rows ", Fortran" "./api region" "./api task"
+}
+
+bench_api_python() {
+	need python3
+	cp "$BUILD/include/hpcprof.py" "$BENCH/cost_api.py" .
+	measure ns_per_op empty 'python3 cost_api.py empty' plain 'python3 cost_api.py' \
+		ours 'hpcprof run -q python3 cost_api.py'
+	row "region, Python" ns "$(more_than_plain ours)" "" "" ""
+	row "region without hpcprof, Python" ns "${median[plain]}" "an empty with" "${median[empty]}" ""
+}
+
+bench_openmp() {
+	local compiler threads
+	for compiler in gcc clang; do
+		need "$compiler"
+		"$compiler" -O2 -fopenmp -o tasks "$BENCH/cost_tasks.c"
+		"$compiler" -O2 -fopenmp -o regions "$BENCH/cost_parallel.c"
+		for threads in 1 2; do
+			measure ns_per_op plain "env OMP_NUM_THREADS=$threads ./tasks 500000" \
+				ours "env OMP_NUM_THREADS=$threads hpcprof run -q ./tasks 500000"
+			row "OpenMP task, $compiler, team of $threads" ns "$(more_than_plain ours)" "" "" "<80"
+		done
+		measure ns_per_op plain './regions' ours 'hpcprof run -q ./regions'
+		row "OpenMP region, $compiler, team of 2" ns "$(more_than_plain ours)" "the empty region" "${median[plain]}" ""
+	done
+}
