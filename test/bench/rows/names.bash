@@ -1,0 +1,43 @@
+# Naming the samples of a large C++ program, and the views of MPI on a large job.
+# shellcheck disable=SC2154 # the harness sets median and peak
+
+# large_program UNITS HOT: over 100 MB of debug information; the time goes to HOT of the units.
+large_program() {
+	local i
+	g++ -O2 -g -fno-gnu-unique -c -o unit.o "$BENCH/large_unit.cpp"
+	ld -r --force-group-allocation -o whole.o unit.o
+	for ((i = 0; i < $1; i++)); do
+		objcopy --redefine-sym "unit=unit$i" --keep-global-symbol "unit$i" whole.o "unit$i.o"
+	done
+	{
+		seq -f 'double unit%g(int);' 0 $(($1 - 1))
+		echo 'int main(void) { double sum = 0; for (int i = 0; i < 400 / '"$2"'; i++) {'
+		seq -f 'sum += unit%g(8000);' 0 $(($2 - 1))
+		echo '} return sum < 0; }'
+	} >main.c
+	gcc -O2 -g -c main.c
+	g++ -o large main.o unit[0-9]*.o
+}
+
+bench_names() {
+	need g++ perf
+	local hot
+	for hot in 5 100; do
+		rm -rf hpcprof.data
+		large_program 100 $hot
+		hpcprof run -q ./large
+		rm hpcprof.data/*/*.names
+		perf record -q -e cpu-clock -F 250 --call-graph dwarf ./large
+		measure seconds ours 'hpcprof report --view lines' \
+			perf 'perf report --stdio --no-children --no-inline -g none'
+		row "name a large C++ program, $hot of 100 units hot" s "${median[ours]}" \
+			"perf, no lines" "${median[perf]}" 2x "${peak[ours]}"
+	done
+}
+
+bench_hang() {
+	awk -v ranks=10000 -v job=ring -f "$PROGRAMS/mpi/large_job.awk"
+	measure seconds hang 'hpcprof report --view hang job' advice 'hpcprof report --view advice job'
+	row "hang view, 10,000 ranks" s "${median[hang]}" "" "" '<5, 500 MB peak' "${peak[hang]}"
+	row "advice, 10,000 ranks" s "${median[advice]}" "" "" '<5, 500 MB peak' "${peak[advice]}"
+}
