@@ -1,4 +1,8 @@
 /* mpi_announce.c: `--announce` prints a line as a rank enters a matching call. */
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/pattern.h"
 #include "base/strbuf.h"
 #include "collect/mpi.h"
@@ -52,6 +56,21 @@ static void print_peer(struct strbuf *line, const char *role, int32_t peer, int3
 		strbuf_signed(line, tag);
 }
 
+/* A launcher forwards each rank's pipe in blocks, and would cut the lines of a full one in two. */
+static void let_launcher_catch_up(void)
+{
+	enum { BACKLOG_BYTES = 2048, NAP_US = 200, MOST_NAPS = 500 };
+	struct stat output;
+	int pending;
+
+	if (fstat(STDERR_FILENO, &output) < 0 || !S_ISFIFO(output.st_mode))
+		return;
+	for (int naps = 0; naps < MOST_NAPS && ioctl(STDERR_FILENO, FIONREAD, &pending) == 0 &&
+			   pending > BACKLOG_BYTES;
+	     naps++)
+		usleep(NAP_US);
+}
+
 static void print_call(struct target *target, const struct shm_mpi_announcement *entered)
 {
 	const struct shm_mpi_call *call = mpi_call_at(target, entered->call);
@@ -75,6 +94,7 @@ static void print_call(struct target *target, const struct shm_mpi_announcement 
 		begin_argument(&line, "comm");
 		strbuf_add(&line, mpi_comm_name(target, call->comm));
 	}
+	let_launcher_catch_up();
 	say("%s)", strbuf_text(&line));
 	strbuf_release(&line);
 }
