@@ -154,8 +154,10 @@ FAST_PATH void describe_receive(struct call *call)
 		operation->envelope.from = comm_peer(operation->comm, (int)arg->from);
 		operation->envelope.receive_tag = tag_of(arg->rtag);
 	}
-	/* The status tells what arrived, so the room is only for show. */
-	if (unlikely(trace_is_on(this_core()) || mpi.shared->announcing) && HAS(call, rcount))
+	/* The status tells what arrived, so the room is for show, or for when the status is unset. */
+	if (call->function->action == ACTION_EXCHANGE && !HAS(call, rcount))
+		operation->received_bytes = payload_received(call, count_of(call, arg->count), arg->type);
+	else if (unlikely(trace_is_on(this_core()) || mpi.shared->announcing || call->function->action == ACTION_EXCHANGE) && HAS(call, rcount))
 		operation->received_bytes =
 			payload_received(call, message_count(call, arg->rcount), arg->rtype);
 }
@@ -348,7 +350,7 @@ FAST_PATH void end_blocking(struct call *call)
 	struct status status = {0};
 
 	if (informative)
-		status = status_at(call->arg.status, 0);
+		status = comm_status(call->operation.comm, call->arg.status, 0);
 	count_sent(call, operation);
 	count_received(call->thread, call->counted ? call->totals : NULL, operation,
 		       informative ? &status : NULL);
@@ -358,9 +360,9 @@ FAST_PATH void end_blocking(struct call *call)
 
 static void end_probe(struct call *call)
 {
-	struct status status = status_at(call->arg.status, 0);
+	struct status status = comm_status(call->operation.comm, call->arg.status, 0);
 
-	if (HAS(call, new_message) && status.source != mpi.dialect.proc_null)
+	if (HAS(call, new_message) && status.source != MPI_PEER_NONE)
 		comm_bind(handle_at(call->arg.new_message, 0), call->operation.comm);
 	if (!trace_is_on(this_core()))
 		return;

@@ -76,6 +76,15 @@ FAST_PATH int32_t comm_peer(const struct comm *comm, int rank)
 	return run->first + (rank - run->start) * run->step;
 }
 
+/* The status, with a peer in place of its source. */
+FAST_PATH struct status comm_status(const struct comm *comm, word array, size_t index)
+{
+	struct status status = status_at(array, index);
+
+	status.source = comm_peer(comm, status.source);
+	return status;
+}
+
 FAST_PATH bool comm_is_inter(const struct comm *comm)
 {
 	return comm->addressed != comm->group;

@@ -110,7 +110,7 @@ void event_ended(const struct operation *operation, uint64_t request,
 			message_of(operation, true, request,
 				   takes_message(operation) ? TRACE_RECEIVED : TRACE_PROBED);
 
-		message.peer = traced_peer(comm_peer(operation->comm, status->source));
+		message.peer = traced_peer(status->source);
 		message.tag = traced_tag(status->tag);
 		message.bytes = status->bytes;
 		write_message(message);

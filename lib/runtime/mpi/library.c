@@ -81,6 +81,11 @@ static word variable(void *scope, const char *name)
 	return (word)(address ? address : dlsym(scope, name));
 }
 
+static bool is_mpich(const char *version)
+{
+	return strstr(version, "MPICH") || strstr(version, "MVAPICH") || strstr(version, "Intel(R) MPI");
+}
+
 static struct dialect find_dialect(void *scope, const char *version)
 {
 	int major = -1, minor;
@@ -100,7 +105,7 @@ static struct dialect find_dialect(void *scope, const char *version)
 		dialect.no_op = variable(scope, "ompi_mpi_op_no_op");
 		return dialect;
 	}
-	if (strstr(version, "MPICH") || strstr(version, "Intel(R) MPI"))
+	if (is_mpich(version))
 		return mpich;
 	return (struct dialect){0};
 }
@@ -130,6 +135,7 @@ static void set_up(struct shm_mpi *shared, void *scope)
 	if (mpi.Get_library_version && mpi.Type_size_x && !mpi.Get_library_version(version, &length))
 		mpi.dialect = find_dialect(scope, version);
 	mpi.handle_mask = mpi.dialect.handle_bytes == sizeof(int) ? UINT32_MAX : UINTPTR_MAX;
+	mpi.spoils_exchanges = is_mpich(version);
 	mpi.threaded = true;
 	copy_headline(shared->library, version);
 	shared->handle_bytes = mpi.dialect.handle_bytes;

@@ -73,6 +73,7 @@ struct library {
 	struct dialect dialect;
 	word handle_mask;
 	_Atomic int starts; /* MPI_Init and sessions that have not been finalized */
+	bool spoils_exchanges; /* MPICH, up to 5.0 at least, leaves MPI_Isendrecv's status unset */
 	bool threaded; /* several threads may be in MPI at once */
 	_Atomic uint32_t type_generation; /* rises when a datatype's handle may come to mean another */
 #define QUERY(name, ...) int (*name)(__VA_ARGS__);

@@ -337,7 +337,14 @@ FAST_PATH void finish(struct call *call, struct request *request, word statuses,
 	struct status status = {0};
 
 	if (informative || unlikely(request->cancelled))
-		status = status_at(statuses, slot);
+		status = comm_status(operation->comm, statuses, slot);
+	if (unlikely(operation->function->action == ACTION_EXCHANGE) && mpi.spoils_exchanges) {
+		if (operation->envelope.from == MPI_PEER_ANY) {
+			abandon(request);
+			return;
+		}
+		status = (struct status){.source = operation->envelope.from, .tag = operation->envelope.receive_tag, .bytes = operation->received_bytes};
+	}
 	if (unlikely(request->cancelled) && status.cancelled) {
 		mpi.shared->unsure_messages += sends_message(operation->function);
 		if (trace_is_on(this_core()))

@@ -120,7 +120,7 @@ FAST_PATH void count_received(struct mpi_thread *thread, struct shm_mpi_call *to
 	if (receives_message(operation->function)) {
 		if (status)
 			count_message_received(thread, totals,
-					       comm_peer(operation->comm, status->source), status->bytes);
+					       status->source, status->bytes);
 	} else if (bytes && totals) {
 		if (operation->function->action == ACTION_READ && status && status->bytes < bytes)
 			bytes = status->bytes;
