@@ -106,6 +106,8 @@ static SLOW_PATH void note_started(struct call *call)
 		bool session = HAS(call, session);
 
 		comms_start(session ? &(word){handle_at(call->arg.session, 0)} : NULL);
+		if (!session)
+			library_started();
 		mpi.threaded = session || mpi.starts > 1 || mpi.Query_thread(&level) ||
 			       level == mpi.dialect.thread_multiple;
 	}
@@ -263,7 +265,6 @@ FAST_PATH void begin(struct call *call, word site)
 	call->totals = (struct shm_mpi_call *)node;
 	call->totals->comm = comm ? comm->listed : 0;
 	shared->call = rt_offset(core, node);
-	shared->envelope = call->operation.envelope;
 	if (comm && is_collective(function))
 		enter_collective(call);
 	if (unlikely(mpi.shared->announced[function->id]))
@@ -274,6 +275,8 @@ FAST_PATH void begin(struct call *call, word site)
 	shared->entered_ticks = clock_ticks();
 	calls_enter(core, node, shared->entered_ticks);
 	shared->entered_measured = core->shared->current_since;
+	/* Any earlier, this wide load would stall on the narrow stores that filled it in. */
+	shared->envelope = call->operation.envelope;
 	shared->inside = true;
 	shared->ended = false;
 	call->counted = node->count != count_before;

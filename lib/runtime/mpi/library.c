@@ -58,8 +58,7 @@ static const struct dialect standard_abi = {
 	.null_type = 0x200,
 	.byte = 0x247,
 	.no_op = 0x3d,
-	.instant_request = 0x6c000000, /* MPICH's own handles show through */
-	.instant_mask = ~(word)0xff,
+	.instant_mask = UINTPTR_MAX,
 	.in_place = 1,
 	.any_source = -1,
 	.any_tag = -2,
@@ -154,6 +153,22 @@ bool library_adopt(struct rt_thread *thread, void *scope)
 	if (!atomic_exchange(&claimed, true))
 		set_up(rt_at(thread, shared), scope);
 	return mpi.shared && identity == (void *)mpi.Comm_size;
+}
+
+/* The standard leaves open whether sends that are complete at once share a handle. */
+void library_started(void)
+{
+	struct dialect *dialect = &mpi.dialect;
+	word requests[2] = {0};
+
+	if (dialect->instant_request)
+		return;
+	for (int i = 0; i < 2; i++)
+		mpi.Isend(NULL, 0, dialect->byte, dialect->proc_null, 0, dialect->self, &requests[i]);
+	if (requests[0] == requests[1])
+		dialect->instant_request = requests[0];
+	for (int i = 0; i < 2; i++)
+		mpi.Request_free(&requests[i]);
 }
 
 /* A rank's child is no rank, and what it inherited points into its parent's memory. */

@@ -63,6 +63,8 @@ struct dialect {
 	QUERY(Cart_shift, word, int, int, int *, int *) \
 	QUERY(Graph_neighbors_count, word, int, int *) \
 	QUERY(Dist_graph_neighbors_count, word, int *, int *, int *) \
+	QUERY(Isend, const void *, int, word, int, int, word, word *) \
+	QUERY(Request_free, word *) \
 	QUERY(Type_size_x, word, int64_t *) \
 	QUERY(Type_get_name, word, char *, int *) \
 	QUERY(Get_elements_x, const void *, word, int64_t *) \
@@ -88,6 +90,9 @@ HIDDEN extern struct library mpi;
  * asked about, and is more than a stub, becomes it.
  */
 bool library_adopt(struct rt_thread *thread, void *scope);
+
+/* After MPI_Init: what can only be learnt from a running MPI. */
+void library_started(void);
 
 FAST_PATH word handle_of(word argument)
 {
