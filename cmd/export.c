@@ -12,7 +12,7 @@
 #include "selection.h"
 
 static const char *format, *path, *by;
-static bool open_it;
+static bool open_it, fold_mpi;
 
 REGISTER(variable, browser) = {"BROWSER",
 			       "The program that 'export --open' starts, in place of xdg-open."};
@@ -37,6 +37,7 @@ static const struct cli_option options[] = {
 	CLI_FLAG(0, "open", &open_it, "then show it in your browser"),
 	CLI_CHOICE(0, "by", &by, "WHAT", by_choice,
 		   "give each its own call stacks, and not their sum"),
+	CLI_FLAG(0, "fold-mpi", &fold_mpi, "end call stacks at the MPI call"),
 	CLI_GROUP(selection_options),
 	CLI_END,
 };
@@ -144,8 +145,8 @@ static int write_run(const struct exporter *exporter, const struct run *run, con
 	enum stack_split split = !by                   ? SPLIT_NONE
 				 : !strcmp(by, "rank") ? SPLIT_BY_RANK
 						       : SPLIT_BY_THREAD;
-	int status = exporter->write(run, &(struct export_options){source, description, split},
-				     &output, err);
+	int status = exporter->write(
+		run, &(struct export_options){source, description, split, fold_mpi}, &output, err);
 
 	if (status == 0 && (status = output_commit(&output, err)) == 0)
 		tell_weaknesses(run);

@@ -30,6 +30,11 @@ main;output;dot 10"
 	hpcprof export -f folded --by thread ring | grep -qx 'rank_1;thread_0;main;solve 60000'
 }
 
+@test "--fold-mpi ends stacks at the MPI call" {
+	printf '%s\n' 'main;MPI_Wait;poll 3' 'main;MPI_Wait 2' 'main;poll 1' >mpi.folded
+	same "$(hpcprof export -f folded --fold-mpi mpi.folded | xargs)" "main;MPI_Wait 5 main;poll 1"
+}
+
 @test "a name that ends in a number is not taken for a cost" {
 	SOLVE='step 2' write_ring 2 1
 	hpcprof export -f folded --rank 0 ring | grep -qx 'main;step_2 3000'

@@ -11,6 +11,7 @@ struct export_options {
 	const char *source; /* "samples", "calls" or NULL */
 	const char *description; /* names the run, and the part of it that was selected */
 	enum stack_split split; /* gives each rank or thread a tree of its own */
+	bool fold_mpi; /* leaves out the frames below an MPI call */
 };
 
 struct exporter {

@@ -95,8 +95,10 @@ static bool belongs_on_page(const struct view *view, const struct run *run)
 		return run->repeats > 1;
 	if (!strcmp(view->name, "waits"))
 		return uses_mpi(run);
+	/* Other tools' logs do not tell what a task waited for. */
 	if (!strcmp(view->name, "critical-path"))
-		return uses_mpi(run) || run->processes.at[0]->threads.count > 1;
+		return !strcmp(run_info(run, "tool"), "record") &&
+		       (uses_mpi(run) || run->processes.at[0]->threads.count > 1);
 	return true;
 }
 
@@ -156,7 +158,9 @@ static int write_html(const struct run *run, const struct export_options *option
 		page_member(out, "facts");
 		page_strings(out, &options->description, 1);
 		write_weaknesses(out, run);
-		write_views(out, run, &(struct view_options){options->source, .tap = &tap});
+		write_views(out, run,
+			    &(struct view_options){options->source, .fold_mpi = options->fold_mpi,
+						   .tap = &tap});
 		page_flame(out, &stacks, run);
 		if (sketch.events)
 			page_timeline(out, &sketch);

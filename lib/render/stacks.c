@@ -133,7 +133,7 @@ static unsigned kinds_to_show(const struct run *run)
 	vec_each(function, &run->catalog->functions)
 		if (function->kind == FRAME_CODE)
 			return CODE_KINDS;
-	return ~0u;
+	return ~FOLD_MPI;
 }
 
 static int add_run(struct stacks *stacks, const struct run *run, enum stack_side side,
@@ -151,7 +151,7 @@ static int add_run(struct stacks *stacks, const struct run *run, enum stack_side
 		return error_set(err, "the runs were not measured alike");
 	stacks->source = addition.source;
 	stacks->unit = unit;
-	addition.kinds = kinds_to_show(run);
+	addition.kinds = kinds_to_show(run) | (options->fold_mpi ? FOLD_MPI : 0);
 	addition.frames_after =
 		xcalloc(run->catalog->functions.count + 1, sizeof(*addition.frames_after));
 	if (options->split == SPLIT_NONE)

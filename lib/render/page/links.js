@@ -93,13 +93,13 @@ export class LinkPainter {
 				lines.push(this.messageLine(arrow));
 			}
 		}
-		for (let row = first; trace.hasSubmits && row <= last; row++) {
+		for (let row = first; trace.hasSubmitters && row <= last; row++) {
 			trace.rows[row].lanes.forEach((tracks, lane) => {
 				for (const track of tracks) {
 					const end = trace.seek(track, view.to);
 					for (let span = trace.seek(track, view.from); span <= end; span++) {
 						if (span === track.end || lines.length > MOST_ARROWS) break;
-						if (trace.flags[span] & Flag.SUBMITTED && trace.start[span] <= view.to) {
+						if (trace.hasSubmitter(span) && trace.start[span] <= view.to) {
 							lines.push(this.submitLine({ row, lane, span }));
 						}
 					}

@@ -44,7 +44,7 @@ const dataElement = /** @type {Element} */ (document.getElementById("data"));
 const page = JSON.parse(dataElement.textContent ?? "");
 assignColours(
 	hotSpots(page)
-		.filter(({ kind }) => kind === "code")
+		.filter(({ kind }) => !["mpi", "wait", "gap"].includes(kind))
 		.map(({ name }) => name),
 );
 

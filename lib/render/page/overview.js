@@ -29,35 +29,33 @@ function sumOf(page, view, column) {
 }
 
 /**
- * By name. A function that runs both inside and outside MPI has two frames: this has the costlier.
- * @param {Page["flame"]} flame
+ * @param {Page} page
+ * @returns {Figures}
  */
-function mainFrames(flame) {
-	if (!flame) return new Map();
-	const costs = flame.frames.map((frame) => ({ frame, self: 0 }));
-	for (const [, frame, , self] of flame.boxes) costs[frame].self += self;
-	return new Map(costs.sort((a, b) => a.self - b.self).map(({ frame }) => [frame.name, frame]));
-}
+const figuresOf = (page) =>
+	Object.fromEntries(rowsOf(page, "summary").map(({ name, value }) => [name, value]));
 
 /**
- * Functions, or in a run without them kinds of task, by their share of the time, largest first.
+ * The summary's functions, or in a run without them kinds of task, by their share of the time.
  * @param {Page} page
  * @returns {HotSpot[]}
  */
 export function hotSpots(page) {
-	const frames = mainFrames(page.flame);
-	const functions = rowsOf(page, "flat");
-	const tasks = rowsOf(page, "tasks");
-	const taskTime = sumOf(page, "tasks", "self_s") || NaN;
+	const frames = new Map(page.flame?.frames.map((frame) => [frame.name, frame]));
+	const figures = figuresOf(page);
+	const taskTime = sumOf(page, "tasks", "self_s");
+	const functions = Object.keys(figures)
+		.filter((name) => /^top_\d+$/.test(name))
+		.map((name) => [figures[name], figures[`${name}_pct`]]);
+	const tasks = taskTime ? rowsOf(page, "tasks") : [];
 	const shares = functions.length
-		? functions.map((row) => [row.name, row.self_pct])
+		? functions
 		: tasks.map((row) => [row.name, (100 * row.self_s) / taskTime]);
 	return shares
 		.map(([name, part]) => {
-			const { short, kind } = frames.get(name) ?? { short: name, kind: "code" };
-			return { name, short, kind, share: part };
+			const frame = frames.get(name);
+			return { name, short: frame?.short ?? name, kind: frame?.kind ?? "code", share: part };
 		})
-		.filter((spot) => spot.share > 0)
 		.sort((a, b) => b.share - a.share);
 }
 
@@ -141,7 +139,8 @@ function tiles(page, figures) {
 			(sum) => share(sum, figures.wall_s * figures.ranks),
 		],
 		["OpenMP: useful work", figures.omp_useful_pct, percent],
-		["tasks", figures.tasks, count],
+		["tasks", sumOf(page, "tasks", "calls") || undefined, count],
+		["time in tasks", sumOf(page, "tasks", "self_s") || undefined, seconds],
 		["peak memory", figures.peak_bytes, bytes],
 	];
 	const known = candidates.flatMap(([label, value, write]) =>
@@ -175,9 +174,7 @@ function hotSpotList(spots) {
 	const items = spots.slice(0, LISTED_SPOTS).map((spot) => {
 		const width = (100 * spot.share) / spots[0].share;
 		const bar = el("i", { style: `width: ${width}%; background: ${css(colourOf(spot))}` });
-		const within =
-			spot.kind === "mpi" && !/^P?MPI_/.test(spot.name) && el("small", {}, "in MPI");
-		const name = el("code", { title: spot.name }, spot.short, within);
+		const name = el("code", { title: spot.name }, spot.short);
 		return el(
 			"li",
 			{},
@@ -190,10 +187,14 @@ function hotSpotList(spots) {
 	return items.length > 0 && el("div", { class: "card" }, el("h2", {}, "Hot spots"), list);
 }
 
-/** @param {Page} page */
-function adviceList(page) {
-	if (!page.tables.some(({ name }) => name === "advice")) return false;
+/**
+ * @param {Page} page
+ * @param {Figures} figures
+ */
+function adviceList(page, figures) {
 	const findings = rowsOf(page, "advice");
+	// Other tools' files and baselines give the checks little to go by.
+	if (findings.length === 0 && !["run", "record"].includes(figures.tool)) return false;
 	const items = findings.slice(0, LISTED_FINDINGS).map((finding) => {
 		const cost = finding.seconds > 0 && el("b", {}, seconds(finding.seconds));
 		const where = finding.where && code(finding.where);
@@ -224,28 +225,27 @@ function adviceList(page) {
 
 /** @param {Page} page */
 export function overviewSection(page) {
-	const summary = rowsOf(page, "summary");
-	/** @type {Figures} */
-	const figures = Object.fromEntries(summary.map(({ name, value }) => [name, value]));
+	const figures = figuresOf(page);
+	const compares = !page.tables.some(({ name }) => name === "summary");
 	const spots = hotSpots(page);
 	const facts = [...page.facts, ...identity(figures)].map((fact) => el("li", {}, fact));
 	const state = figures.state && el("li", { "data-state": figures.state }, figures.state);
-	const headline =
-		summary.length > 0 ? verdict(page, figures, spots[0]) : ["What changed from A to B"];
+	const headline = !compares ? verdict(page, figures, spots[0]) : ["What changed from A to B"];
 	return el(
 		"section",
 		{ id: "overview", "aria-label": "Overview" },
-		el("p", { class: "command", title: page.title }, page.title),
+		!page.facts[0].startsWith(page.title) &&
+			el("p", { class: "command", title: page.title }, page.title),
 		el("h1", {}, ...headline),
 		el("ul", { class: "facts" }, state, ...facts),
 		notes(page.notes),
-		summary.length > 0 &&
+		!compares &&
 			el(
 				"div",
 				{ class: "panels" },
 				el("div", { class: "card" }, tiles(page, figures), split(figures)),
 				hotSpotList(spots),
-				adviceList(page),
+				adviceList(page, figures),
 			),
 	);
 }

@@ -110,7 +110,7 @@ export class Strip {
 		const { steps, sums, matching } = this;
 		const threads = rows || 1;
 		// Alone in its lane, the shortest call is still to be seen.
-		const faintest = matching ? 0.8 : rows ? 0 : 0.12;
+		const faintest = matching ? 0.8 : rows ? 0 : 0.2;
 		const dimmed = matching ? 0.18 : 1;
 		sums.fill(0);
 		for (let x = 0, out = 4 * line * width; x < width; x++, out += 4) {

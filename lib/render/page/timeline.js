@@ -358,7 +358,7 @@ export function timelineSection(timeline) {
 			),
 		),
 		shown.modes,
-		(trace.arrows.length > 0 || trace.hasSubmits) && layerToggle("Arrows", "arrows"),
+		(trace.arrows.length > 0 || trace.hasSubmitters) && layerToggle("Arrows", "arrows"),
 		trace.hasPath && layerToggle("Critical path", "path"),
 		search,
 	];

@@ -85,7 +85,7 @@ export class Trace {
 		});
 		this.arrows = decodeArrows(timeline);
 		this.hasPath = this.rows.some((row) => row.path);
-		this.hasSubmits = this.flags.some((flags) => flags & Flag.SUBMITTED);
+		this.hasSubmitters = this.flags.some((_, span) => this.hasSubmitter(span));
 	}
 
 	/**
@@ -117,6 +117,11 @@ export class Trace {
 		}
 		this.decoded = track.end;
 		return track;
+	}
+
+	/** @param {number} span */
+	hasSubmitter(span) {
+		return (this.flags[span] & Flag.SUBMITTED) !== 0 && this.other[span] >= 0;
 	}
 
 	/**

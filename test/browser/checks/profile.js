@@ -23,7 +23,7 @@ export async function table(page) {
 	await search(page, "#tables", "^(DOT|out)");
 	assert.deepEqual(await firstColumn(page), ["dot", "output"]);
 	await search(page, "#tables", "(");
-	assert.equal(await textOf(page, "#tables .status"), "0 matching rows");
+	assert.match(await textOf(page, "#tables .status"), /^0 matching rows/);
 }
 
 export async function flame(page) {
