@@ -30,6 +30,14 @@ main;output;dot 10"
 	hpcprof export -f folded --by thread ring | grep -qx 'rank_1;thread_0;main;solve 60000'
 }
 
+@test "flamegraph.pl reads folded stacks with odd names, and finds the same total" {
+	flamegraph=/usr/share/perl5/Devel/NYTProf/flamegraph.pl
+	[ -e "$flamegraph" ] || skip "libdevel-nytprof-perl is not installed"
+	SOLVE="$ODD_NAME_ESCAPED 2" write_ring 2 2
+	hpcprof export -f folded ring | perl "$flamegraph" --countname ns >flame.svg
+	grep -qF '<title>all (16,000 ns, 100%)</title>' flame.svg
+}
+
 @test "--fold-mpi ends stacks at the MPI call" {
 	printf '%s\n' 'main;MPI_Wait;poll 3' 'main;MPI_Wait 2' 'main;poll 1' >mpi.folded
 	same "$(hpcprof export -f folded --fold-mpi mpi.folded | xargs)" "main;MPI_Wait 5 main;poll 1"

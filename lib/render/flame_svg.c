@@ -9,7 +9,7 @@ EMBED(flame_svg_script, "flame_svg.js");
 EMBED(flame_svg_style, "flame_svg.css");
 
 enum { WIDTH = 1200, MARGIN = 10, HEAD_HEIGHT = 56, ROW_HEIGHT = 18, MOST_FRAMES = 20000 };
-enum { CHARACTER_WIDTH = 7, NARROWEST_LABEL = 28, LONGEST_LABEL = 160 };
+enum { CHARACTER_WIDTH = 7, NARROWEST_LABEL = 28, LEAST_LABEL_LENGTH = 24 };
 
 /* As on the page: cool for work, warm for MPI, grey for waiting. */
 static void write_colour(struct strbuf *out, const struct function *frame)
@@ -72,7 +72,7 @@ static void write_frames(const struct stacks *stacks, uint32_t deepest, struct o
 			label.length = 0;
 			render_symbol(
 				&label, frame->name,
-				MIN((size_t)(share * WIDTH / CHARACTER_WIDTH), LONGEST_LABEL));
+				MAX((size_t)(share * WIDTH / CHARACTER_WIDTH), LEAST_LABEL_LENGTH));
 			escape_markup(text, strbuf_text(&label));
 		}
 		strbuf_add(text, "</text></svg>\n");

@@ -153,24 +153,26 @@ static uint32_t nest_slice(struct trace_writer *writer, struct trace_thread *thr
 	}
 }
 
-static const char *label_of(struct trace_writer *writer, uint32_t node)
+static uint32_t function_of(const struct trace_writer *writer, uint32_t node)
 {
-	const struct catalog *catalog = writer->run->catalog;
+	return node == NONE ? NONE : node_place(writer->run->catalog, node)->function;
+}
 
-	if (node == NONE)
+static const char *label_of(struct trace_writer *writer, uint32_t id)
+{
+	if (id == NONE)
 		return ",\"name\":\"[unknown]\",\"cat\":\"gap\"";
-	const char **label = &writer->labels[node_place(catalog, node)->function];
-
-	if (!*label) {
+	if (!writer->labels[id]) {
+		const struct function *function = &writer->run->catalog->functions.at[id];
 		struct strbuf name = {0};
 
-		escape_json(&name, node_function(catalog, node)->name);
-		*label = arena_format(&writer->arena, ",\"name\":%s,\"cat\":\"%s\"",
-				      strbuf_text(&name),
-				      frame_kind_words[node_function(catalog, node)->kind]);
+		escape_json(&name, function->name);
+		writer->labels[id] =
+			arena_format(&writer->arena, ",\"name\":%s,\"cat\":\"%s\"",
+				     strbuf_text(&name), frame_kind_words[function->kind]);
 		strbuf_release(&name);
 	}
-	return *label;
+	return writer->labels[id];
 }
 
 struct flow_end {
@@ -257,7 +259,7 @@ static void write_span(struct trace_writer *writer, const struct event *event)
 
 	strbuf_add(text, ",\"dur\":");
 	put_time(text, event->duration_ns);
-	strbuf_add(text, label_of(writer, event_node(event)));
+	strbuf_add(text, label_of(writer, function_of(writer, event_node(event))));
 	write_arguments(text, event);
 	strbuf_char(text, '}');
 	if (!(event->flags & EVENT_SUBMITTED) || event->submit_thread == NONE ||
@@ -274,32 +276,37 @@ static void write_span(struct trace_writer *writer, const struct event *event)
 	write_flow(writer, "task", submit, task);
 }
 
+/* The format lets an end go unnamed, but speedscope does not. */
+static void write_frame_edge(struct trace_writer *writer, const struct trace_thread *thread,
+			     char phase, uint32_t function, int64_t time_ns)
+{
+	struct strbuf *text = begin_event(writer, phase, thread->pid, thread->samples_tid, time_ns);
+
+	strbuf_add(text, label_of(writer, function));
+	strbuf_char(text, '}');
+}
+
 /* Ends the frames that the new stack lacks, and begins those that the old one lacks. */
 static void change_stack(struct trace_writer *writer, struct trace_thread *thread, uint32_t node,
 			 int64_t time_ns)
 {
-	const struct catalog *catalog = writer->run->catalog;
 	size_t kept = 0;
 
 	writer->innermost_first.count = 0;
-	for (; node != NONE; node = catalog->nodes.at[node].parent)
-		*vec_add(&writer->innermost_first) = node;
-	const uint32_t *nodes = writer->innermost_first.at;
+	for (; node != NONE; node = writer->run->catalog->nodes.at[node].parent)
+		*vec_add(&writer->innermost_first) = function_of(writer, node);
+	const uint32_t *functions = writer->innermost_first.at;
 	size_t depth = writer->innermost_first.count;
 
 	while (kept < MIN(depth, thread->sampled.count) &&
-	       thread->sampled.at[kept] == node_place(catalog, nodes[depth - 1 - kept])->function)
+	       thread->sampled.at[kept] == functions[depth - 1 - kept])
 		kept++;
-	for (; thread->sampled.count > kept; thread->sampled.count--)
-		strbuf_char(begin_event(writer, 'E', thread->pid, thread->samples_tid, time_ns),
-			    '}');
+	while (thread->sampled.count > kept)
+		write_frame_edge(writer, thread, 'E', thread->sampled.at[--thread->sampled.count],
+				 time_ns);
 	for (size_t i = depth - kept; i--;) {
-		struct strbuf *text =
-			begin_event(writer, 'B', thread->pid, thread->samples_tid, time_ns);
-
-		strbuf_add(text, label_of(writer, nodes[i]));
-		strbuf_char(text, '}');
-		*vec_add(&thread->sampled) = node_place(catalog, nodes[i])->function;
+		write_frame_edge(writer, thread, 'B', functions[i], time_ns);
+		*vec_add(&thread->sampled) = functions[i];
 	}
 }
 

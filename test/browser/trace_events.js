@@ -30,7 +30,7 @@ function take(event) {
 		track.open.push({ name, start: ns(ts) });
 		track.slices.push(track.open.at(-1));
 	} else if (ph === "E") {
-		assert(ns(ts) >= track.open.at(-1).start);
+		assert(ns(ts) >= track.open.at(-1).start && name === track.open.at(-1).name);
 		track.open.pop().end = ns(ts);
 	} else {
 		assert(ph === "s" || (ph === "f" && event.bp === "e"), `unexpected phase ${ph}`);
