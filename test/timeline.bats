@@ -146,6 +146,30 @@ collective 1 0 MPI_Barrier (halo.c:16) 0.0000034"
 		"MPI_Barrier 0 0.0000005 MPI_Recv 0 0.0000002 main 0 0.0000008 main 1 0.0000005 solve 0 0.000003 solve 1 0.000005"
 }
 
+# send_and_wait BYTES: rank 1 starts a send, and completes it 1 ms later; rank 0 is receiving.
+send_and_wait() {
+	tr ' ' '\t' >run/rank0.trace <<<$'hpcprof timeline 1 0.1.0\nchunk 0 0 2000000 0\na received 1 7    1\nc 0 2 2000000 0\n.\nend whole'
+	tr ' ' '\t' >run/rank1.trace <<-EOF
+		hpcprof timeline 1 0.1.0
+		chunk 0 10 2000000 0
+		a send 0 7 1 $1 a 1
+		a sent 0 7 1 $1 a 1
+		c 10 2 10 0
+		c 1000000 2 10 1
+		.
+		end whole
+	EOF
+	sed -i '1s/\t/ /g' run/*.trace
+}
+
+@test "a receive waits for its sender's MPI_Wait, unless the message's size explains the time" {
+	copy_example
+	send_and_wait 1000
+	same "$(rows waits kind,rank,seconds run)" "late-sender 0 0.00100002"
+	send_and_wait 1000000
+	same "$(rows waits kind,rank,seconds run)" "late-sender 0 0.00000002"
+}
+
 @test "--rank chooses who waited, and still knows for whom" {
 	same "$(rows waits rank,cause_rank,seconds --rank 1 "$EXAMPLE")" "1 0 0.0000034"
 	same "$(rows critical-path name,seconds --rank 1 "$EXAMPLE" | xargs)" "solve 0.000005 main 0.0000005"

@@ -15,7 +15,7 @@ setup_file() {
 	for mpi in "${MPIS[@]}"; do
 		compile "mpicc.$mpi" timeline/waits.c -fno-optimize-sibling-calls
 		mv waits "waits.$mpi"
-		play "$mpi" "$mpi" "sender receiver wildcard order persistent probe split collectives paused"
+		play "$mpi" "$mpi" "sender receiver progress wildcard order persistent probe split collectives paused"
 	done
 }
 
@@ -43,6 +43,10 @@ on_both() {
 @test "a late receiver holds up a synchronous send and a large non-blocking one" {
 	on_both "MPI_Ssend in receiver" "late-receiver 0 2"
 	on_both "MPI_Wait in receiver" "late-receiver 1 2"
+}
+
+@test "a receiver that posts early but comes back late holds up the send" {
+	on_both "MPI_Ssend in progress" "late-receiver 0 1"
 }
 
 @test "a wildcard receive waits for the rank whose message it got" {

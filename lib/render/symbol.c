@@ -60,18 +60,24 @@ static bool fits(const struct strbuf *name, size_t width)
 	return text_width(name->data, name->length) <= width;
 }
 
-static void drop_front(struct strbuf *name, size_t length)
-{
-	name->length -= length;
-	memmove(name->data, name->data + length, name->length);
-}
-
-/* Drops outer scopes, but keeps the class of a method. */
+/* Drops outer scopes, but keeps the class of a method. The text may hold several names. */
 static void drop_scopes(struct strbuf *name, size_t width)
 {
-	for (const char *scope; !fits(name, width) && (scope = strstr(strbuf_text(name), "::")) &&
-				strstr(scope + 2, "::");)
-		drop_front(name, (size_t)(scope + 2 - name->data));
+	char *text = strbuf_text(name);
+
+	for (char *scope = text; !fits(name, width) && (scope = strstr(scope, "::"));) {
+		char *rest = scope + 2, *next = strstr(rest, "::");
+		char *space = strchr(rest, ' ');
+
+		if (!next || (space && space < next && !has_prefix(space, " namespace)"))) {
+			scope = rest;
+			continue;
+		}
+		while (scope > text && (scope[-1] != ' ' || has_prefix(scope, "namespace)")))
+			scope--;
+		memmove(scope, rest, strlen(rest) + 1);
+		name->length -= (size_t)(rest - scope);
+	}
 }
 
 static void cut_middle(struct strbuf *out, const struct strbuf *name, size_t width)

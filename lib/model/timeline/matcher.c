@@ -11,7 +11,7 @@ struct operation *operation_new(struct matcher *matcher, const struct action *ac
 		matcher->spare_operations = operation->next;
 	else
 		operation = xcalloc(1, sizeof(*operation));
-	operation->next = operation->same_request = NULL;
+	operation->next = operation->same_request = operation->receive = NULL;
 	operation->waiter = NULL;
 	operation->start = call_of(matcher->event);
 	operation->action = *action;
@@ -43,6 +43,8 @@ void operation_drop(struct matcher *matcher, struct operation *operation)
 	if (--operation->references)
 		return;
 	drop_waiter(matcher, operation->waiter);
+	if (operation->receive)
+		operation_drop(matcher, operation->receive);
 	operation->next = matcher->spare_operations;
 	matcher->spare_operations = operation;
 	matcher->operation_count--;
@@ -158,7 +160,9 @@ static void end_request(struct matcher *matcher, const struct action *action)
 	/* A cancelled send may have been paired already, with the next one's receive. */
 	if (action->kind == ACTION_CANCELLED)
 		party_lose(matcher);
-	else if (action->kind != ACTION_FREED)
+	else if (action->kind == ACTION_SENT)
+		message_sent(matcher, operation);
+	else if (action->kind == ACTION_COLLECTED)
 		operation_complete(matcher, operation);
 	operation_drop(matcher, operation);
 }

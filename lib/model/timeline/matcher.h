@@ -27,6 +27,8 @@ struct operation {
 	uint64_t number; /* among its side's in its channel */
 	uint32_t references;
 
+	struct operation *receive; /* of a send that was paired before it completed */
+
 	/* Of a receive. */
 	enum post_state state;
 	bool wildcard, numbered;
@@ -87,6 +89,8 @@ void party_lose(struct matcher *matcher);
 
 bool receive_accepts(const struct action *post, const struct action *message);
 void message_send(struct matcher *matcher, const struct action *action);
+/* The call being read completed the send. */
+void message_sent(struct matcher *matcher, struct operation *send);
 void message_post(struct matcher *matcher, const struct action *action);
 void message_received(struct matcher *matcher, const struct action *action);
 void message_probed(struct matcher *matcher, const struct action *action);

@@ -78,6 +78,35 @@ static void retire_if_idle(struct matcher *matcher, struct channel *channel)
 	}
 }
 
+/*
+ * Many MPIs move a large message only while both ranks are in MPI. So a call also waited for the
+ * one that completed the other side, if that came later than the slowest network could explain.
+ */
+static void blame_lack_of_progress(struct operation *send, struct operation *receive)
+{
+	enum { LATENCY_NS = 100 * 1000, NS_PER_BYTE = 10 };
+
+	if (!send->waiter || !receive->waiter)
+		return;
+
+	const struct call *sending = &send->waiter->wait.call,
+			  *receiving = &receive->waiter->wait.call;
+	int64_t arrived_ns = MAX(send->start.start_ns, receive->start.start_ns) + LATENCY_NS +
+			     NS_PER_BYTE * (int64_t)MIN(send->action.bytes, UINT64_C(1) << 50);
+
+	if (receiving->start_ns > arrived_ns)
+		operation_blame(send, WAIT_LATE_RECEIVER, receiving);
+	if (sending->start_ns > arrived_ns)
+		operation_blame(receive, WAIT_LATE_SENDER, sending);
+}
+
+void message_sent(struct matcher *matcher, struct operation *send)
+{
+	operation_complete(matcher, send);
+	if (send->receive)
+		blame_lack_of_progress(send, send->receive);
+}
+
 static void pair(struct matcher *matcher, struct operation *send, struct operation *receive)
 {
 	const struct match_handlers *handlers = &matcher->handlers->matches;
@@ -85,6 +114,11 @@ static void pair(struct matcher *matcher, struct operation *send, struct operati
 	operation_blame(receive, WAIT_LATE_SENDER, &send->start);
 	if (receive->posted)
 		operation_blame(send, WAIT_LATE_RECEIVER, &receive->start);
+	blame_lack_of_progress(send, receive);
+	if (!send->waiter) {
+		send->receive = receive;
+		receive->references++;
+	}
 	if (handlers->message && receive->waiter)
 		handlers->message(handlers->context,
 				  &(struct message){send->start, receive->waiter->wait.call,

@@ -52,6 +52,21 @@ static void receiver(void)
 	}
 }
 
+/* The receive is posted early, but MPI answers the sender only from inside a call. */
+static void progress(void)
+{
+	MPI_Request request;
+
+	if (rank == 0) {
+		usleep(LATE_US / 4);
+		MPI_Ssend(out, 1, MPI_INT, 1, 0, WORLD);
+	} else if (rank == 1) {
+		MPI_Irecv(in, 1, MPI_INT, 0, 0, WORLD, &request);
+		usleep(LATE_US * 5 / 4);
+		MPI_Wait(&request, MPI_STATUS_IGNORE);
+	}
+}
+
 static void wildcard(void)
 {
 	be_late(2);
@@ -193,17 +208,12 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*play)(void);
-	} scenes[] = {{"sender", sender},
-		      {"receiver", receiver},
-		      {"wildcard", wildcard},
-		      {"order", order},
-		      {"persistent", persistent},
-		      {"probe", probe},
-		      {"split", split},
-		      {"collectives", collectives},
-		      {"paused", paused},
-		      {"flood", flood},
-		      {"chain", chain}};
+	} scenes[] = {{"sender", sender},         {"receiver", receiver},
+		      {"wildcard", wildcard},     {"order", order},
+		      {"persistent", persistent}, {"probe", probe},
+		      {"split", split},           {"collectives", collectives},
+		      {"paused", paused},         {"flood", flood},
+		      {"chain", chain},           {"progress", progress}};
 	static char buffer[1024];
 
 	MPI_Init(&argc, &argv);
