@@ -126,13 +126,14 @@ uint32_t modules_end_path(struct served *served, uint32_t path, uint32_t index, 
 			  uint32_t into_function)
 {
 	struct process *process = served->target.process;
-	const struct served_module *module = index == NONE ? NULL : &served->modules.at[index];
 
-	if (module && module->id == NONE)
+	if (index == NONE)
+		return samples_gap(&served->target, path, MARK_UNKNOWN_CODE);
+	if (served->modules.at[index].id == NONE)
 		return process_path(process, path,
 				    process_named_frame(process, FRAME_GAP, "[hpcprof]"));
 	/* Without lines, the place within a function tells nothing, and would let the file grow. */
-	if (module && !module->has_lines)
+	if (!served->modules.at[index].has_lines)
 		address -= into_function;
 	return modules_extend_path(served, path, index, address);
 }

@@ -39,6 +39,9 @@ int main(void)
 	for (int i = 0; i < WINDOWS; i++)
 		lost_ns[i] = watch(25);
 	qsort(lost_ns, WINDOWS, sizeof(*lost_ns), by_value);
-	printf("lost_us %.1f\n", (double)lost_ns[WINDOWS / 2] * WINDOWS / 1000);
+
+	int64_t median_ns = lost_ns[WINDOWS / 2];
+
+	printf("lost_us %.1f\n", (double)median_ns * WINDOWS / 1000);
 	return 0;
 }

@@ -174,7 +174,7 @@ size_t hpcprof_rt_backtrace(struct rt_thread *thread, uintptr_t *pcs, size_t mos
 {
 	struct sampler *sampler = &rt_local.store->sampler;
 	struct stack stack = {sampler->backtrace_frames, 0, 1 + most};
-	struct registers registers;
+	struct registers registers = {0};
 
 	if (stack.capacity > STACK_KEEP_LIMIT)
 		stack.capacity = STACK_KEEP_LIMIT;

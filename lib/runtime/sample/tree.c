@@ -93,7 +93,8 @@ SIGNAL_SAFE struct sample_leaf *tree_find(struct rt_thread *thread, struct sampl
 	       steps[level].module == frames[depth - 1 - level].module)
 		level++;
 
-	struct sample_node *node = level ? rt_at(thread, steps[level - 1].node) : &tree->root;
+	struct sample_node *node =
+		rt_at(thread, level ? steps[level - 1].node : rt_offset(thread, &tree->root));
 
 	for (; level < depth; level++) {
 		const struct stack_frame *frame = &frames[depth - 1 - level];

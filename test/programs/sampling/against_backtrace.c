@@ -155,7 +155,7 @@ int main(void)
 	reader_init(&unwinder.stack, copy_block, NULL);
 	reader_init(&unwinder.tables, copy_block, NULL);
 	sigaction(SIGALRM, &action, NULL);
-	signal(SIGUSR1, nested);
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = nested}, NULL);
 	for (int seen = -1; compared < WANTED;) {
 		/* One at a time, so that a slow emulator still gets on. */
 		if (seen != compared || !(sink & 0xf00)) {

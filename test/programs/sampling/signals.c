@@ -165,7 +165,7 @@ static void report_crash(int number)
 
 static void own_crash_handler(void)
 {
-	static int *volatile nowhere;
+	volatile int *nowhere = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	signal(SIGSEGV, report_crash);
 	work(200);
