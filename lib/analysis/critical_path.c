@@ -33,7 +33,12 @@ struct walk {
 	struct idmap share_ids, stack_ids;
 	VEC(struct share) shares;
 	VEC(struct open_spans) stacks; /* of each thread; a process's lie together */
-	int64_t length_ns;
+	int64_t length_ns, uncharged_ns; /* of the path, and of the segment at hand */
+
+	/* What the next event most likely needs again. */
+	uint32_t *last_shares; /* by node; one more than an index */
+	const struct process *last_process;
+	size_t first_stack;
 
 	/* The events follow the path's segments. */
 	struct process_set processes;
@@ -44,35 +49,41 @@ struct walk {
 	struct error *err;
 };
 
-static void add_share(struct walk *walk, const struct process *process, uint32_t function,
-		      int64_t ns)
+static uint32_t share_of(struct walk *walk, int64_t rank, uint32_t function)
 {
-	int64_t rank = process_rank(process);
 	uint32_t id = idmap_intern(&walk->share_ids, id_pair((uint32_t)rank, function),
 				   (uint32_t)walk->shares.count);
 
 	if (id == walk->shares.count)
 		*vec_add(&walk->shares) = (struct share){function, rank};
-	add_ns(&walk->shares.at[id].ns, ns);
+	return id;
 }
 
 static void charge(struct walk *walk, const struct process *process, uint32_t node, int64_t ns)
 {
 	if (node == NONE || !is_in_region(walk->in_region, node))
 		return;
-	add_share(walk, process, working_function(walk->run->catalog, node), ns);
-	add_share(walk, process, NONE, -ns);
+
+	uint32_t *last = &walk->last_shares[node];
+
+	if (!*last || walk->shares.at[*last - 1].rank != process_rank(process))
+		*last = 1 + share_of(walk, process_rank(process),
+				     working_function(walk->run->catalog, node));
+	add_ns(&walk->shares.at[*last - 1].ns, ns);
+	add_ns(&walk->uncharged_ns, -ns);
 }
 
 static struct open_spans *stack_of(struct walk *walk, const struct process *process,
 				   uint32_t thread)
 {
-	size_t first = idmap_intern(&walk->stack_ids, (uintptr_t)process->timeline,
-				    (uint32_t)walk->stacks.count);
-
-	if (first == walk->stacks.count)
-		vec_resize(&walk->stacks, first + process->threads.count + 1);
-	return &walk->stacks.at[first + MIN(thread, process->threads.count)];
+	if (process != walk->last_process) {
+		walk->last_process = process;
+		walk->first_stack = idmap_intern(&walk->stack_ids, (uintptr_t)process->timeline,
+						 (uint32_t)walk->stacks.count);
+		if (walk->first_stack == walk->stacks.count)
+			vec_resize(&walk->stacks, walk->first_stack + process->threads.count + 1);
+	}
+	return &walk->stacks.at[walk->first_stack + MIN(thread, process->threads.count)];
 }
 
 /* Charges the innermost of the thread's spans at each moment from *now_ns to until_ns. */
@@ -99,7 +110,11 @@ static void open_span(struct walk *walk, const struct event *event)
 	struct open_spans *stack = stack_of(walk, event->process, event->thread);
 
 	stack->count = MIN(stack->count, event->depth);
-	*vec_add(stack) =
+	if (stack->count == stack->capacity)
+		vec_add(stack);
+	else
+		stack->count++;
+	stack->at[stack->count - 1] =
 		(struct open_span){event->time_ns + event->duration_ns, event_node(event)};
 }
 
@@ -134,8 +149,7 @@ static void follow(void *context, const struct path_segment *segment)
 	if (!walk->status && segment->process->head.repeat >= walk->next_repeat)
 		open_repeat(walk, segment->process->head.repeat);
 	add_ns(&walk->length_ns, segment->end_ns - segment->start_ns);
-	if (!walk->in_region)
-		add_share(walk, segment->process, NONE, segment->end_ns - segment->start_ns);
+	walk->uncharged_ns = segment->end_ns - segment->start_ns;
 	for (; walk->event && walk->event->time_ns < segment->end_ns; read_event(walk)) {
 		const struct event *event = walk->event;
 		bool is_on_path = event->process->timeline == segment->process->timeline &&
@@ -153,6 +167,10 @@ static void follow(void *context, const struct path_segment *segment)
 	}
 	if (walk->source == SOURCE_CALLS)
 		charge_spans(walk, segment, &now_ns, segment->end_ns);
+
+	uint32_t rest = share_of(walk, process_rank(segment->process), NONE);
+
+	add_ns(&walk->shares.at[rest].ns, walk->in_region ? 0 : walk->uncharged_ns);
 }
 
 static void add_rows(const struct walk *walk, struct table *table)
@@ -174,7 +192,7 @@ static void add_rows(const struct walk *walk, struct table *table)
 			  cell_share((double)share->ns, (double)walk->length_ns));
 	}
 	table_sort(table, table_column(table, "seconds"), false);
-	table_heading(table, "%.3f s on the critical path, by %s.",
+	table_heading(table, "%.4g s on the critical path, by %s.",
 		      (double)walk->length_ns / 1e9 / (double)walk->run->repeats,
 		      is_sampled ? "samples" : "measured calls");
 	if (is_sampled && rest_ns > walk->length_ns / 2 &&
@@ -196,6 +214,7 @@ static int build(const struct run *run, const struct view_options *options, stru
 		return error_set(err, "%s was sampled on %s, not on time; try --source calls",
 				 run->name, run->totals[walk.source].metric);
 	walk.in_region = nodes_in_region(run);
+	walk.last_shares = xcalloc(run->catalog->nodes.count, sizeof(*walk.last_shares));
 
 	int status = timeline_critical_path(run, follow, &walk, err);
 
@@ -211,6 +230,7 @@ static int build(const struct run *run, const struct view_options *options, stru
 	idmap_release(&walk.share_ids);
 	idmap_release(&walk.stack_ids);
 	free(walk.in_region);
+	free(walk.last_shares);
 	return MIN(status, walk.status);
 }
 

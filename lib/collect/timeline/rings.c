@@ -188,6 +188,7 @@ static void drain_ring(struct recorder *recorder, struct recorded_thread *thread
 		lane->read += read_words(recorder, thread, lane, &ring->words[index],
 					 MIN(MIN(left, size / 4), size - index));
 		atomic_store(&ring->read, lane->read);
+		recorder->control->progress++;
 		if (atomic_exchange(&ring->is_awaited, 0))
 			futex_wake(&ring->read);
 	}

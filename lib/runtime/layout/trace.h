@@ -90,6 +90,7 @@ struct trace_control {
 	_Atomic uint32_t doorbell; /* a futex: raised to have the collector read the rings */
 	_Atomic uint32_t stopped; /* the collector wants no more events */
 	_Atomic uint32_t is_stuck; /* it was waited for in vain; it clears this when it returns */
+	_Atomic uint32_t progress; /* goes up while it reads, whichever ring */
 	_Atomic uint32_t threads;
 	_Atomic uint64_t ring_bytes;
 	_Atomic uint64_t waited_ticks; /* by all threads, for room in their rings */

@@ -88,7 +88,7 @@ static SIGNAL_SAFE bool wait_for_room(struct trace_control *control, struct trac
 	struct trace_ring *ring = stream->ring;
 	uint64_t start = clock_ticks();
 	int64_t deadline_ns = sys_clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
-	uint32_t read;
+	uint32_t read, progress = control->progress;
 
 	for (;;) {
 		atomic_store(&ring->is_awaited, true);
@@ -97,8 +97,15 @@ static SIGNAL_SAFE bool wait_for_room(struct trace_control *control, struct trac
 			break;
 		SYS(futex, &ring->read, FUTEX_WAIT, read,
 		    &(struct timespec){.tv_nsec = WAIT_STEP_NS});
-		if (atomic_load(&ring->read) == read && sys_clock_ns(CLOCK_MONOTONIC) > deadline_ns)
+
+		int64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC);
+
+		if (progress != control->progress) {
+			progress = control->progress;
+			deadline_ns = now_ns + PATIENCE_NS;
+		} else if (now_ns > deadline_ns) {
 			control->is_stuck = true;
+		}
 	}
 	control->waited_ticks += clock_ticks() - start;
 	return has_room(stream, read);
