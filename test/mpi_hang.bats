@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The view of hangs, on running and killed jobs.
+# shellcheck disable=SC2034 # mpi.bash reads mpi and OPTIONS
 load helpers
 load mpi
 
@@ -39,7 +40,7 @@ column() {
 }
 
 page() {
-	COLUMNS=400 hpcprof report --view hang "$@"
+	COLUMNS=400 hpcprof report --view hang
 }
 
 # eventually COMMAND...: waits until it succeeds.
@@ -75,12 +76,12 @@ one_spins() {
 	start 4 hangs one_spins
 	eventually has_verdicts waiting,waiting,suspect,waiting
 	kill -0 "$job"
-	run -0 page
+	shown=$(page)
 	stop
-	contains "$output" "Suspect: rank 2 never entered MPI_Barrier in one_spins (hangs.c:$(line_of 'without rank 2' hangs.c))"
-	contains "$output" "stayed outside MPI in spin_forever (hangs.c:"
-	contains "$output" " old, from while the job ran"
-	[[ $output =~ $'\n'0-1,3\ +waiting\ +MPI_Barrier ]]
+	contains "$shown" "Suspect: rank 2 never entered MPI_Barrier in one_spins (hangs.c:$(line_of 'without rank 2' hangs.c))"
+	contains "$shown" "stayed outside MPI in spin_forever (hangs.c:"
+	contains "$shown" " old, from while the job ran"
+	[[ $shown =~ $'\n'0-1,3\ +waiting\ +MPI_Barrier ]]
 }
 
 @test "a running job's rank that never enters a collective is named, with where it spins" {

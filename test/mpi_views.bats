@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The views of MPI, on programs whose figures follow from their text.
+# shellcheck disable=SC2034 # mpi.bash reads mpi and OPTIONS
 load helpers
 load mpi
 

@@ -71,9 +71,9 @@ static void check(const struct run *run, struct advice *advice)
 
 			uint32_t id = strtab_intern(&keys, key.data, key.length);
 
-			if (id == crowds.count)
-				*vec_add(&crowds) =
-					(struct crowd){(*slot)->head.host, thread->cpus};
+			vec_resize(&crowds, keys.strings.count);
+			crowds.at[id].host = (*slot)->head.host;
+			crowds.at[id].cpus = thread->cpus;
 			crowds.at[id].demand +=
 				((double)thread->cpu_ns + (double)thread->runnable_ns) / wall_ns;
 			crowds.at[id].longest_wait_ns =

@@ -19,6 +19,8 @@ void binary_free(struct binary *binary);
 
 /* One frame or more, valid until the next call. */
 size_t binary_resolve(struct binary *binary, uint64_t address, const struct source_frame **frames);
+/* Bounds memory by forgetting debug information. For a caller whose addresses only rise. */
+void binary_forget_passed(struct binary *binary);
 /* See names_function() and names_each_function(). */
 struct source_frame binary_function(struct binary *binary, uint64_t address);
 void binary_each_function(struct binary *binary,

@@ -22,6 +22,7 @@ struct debug_info {
 	struct strtab *strings;
 	VEC(struct unit) units;
 	struct extents unit_extents;
+	size_t units_read;
 	struct unit *unit; /* of the last location */
 	struct location location;
 };
@@ -95,6 +96,11 @@ void debug_info_free(struct debug_info *info)
 	dwarf_end(info->shared_dwarf);
 	elf_file_close(&info->shared_file);
 	free(info);
+}
+
+size_t debug_info_units_read(const struct debug_info *info)
+{
+	return info->units_read;
 }
 
 static void index_children(struct unit *unit, Dwarf_Die *parent, int depth)
@@ -283,8 +289,10 @@ const struct location *debug_info_locate(struct debug_info *info, uint64_t addre
 
 	struct unit *unit = info->unit = &info->units.at[extent->value];
 
-	if (!unit->contents.addr)
+	if (!unit->contents.addr) {
 		open_unit(unit);
+		info->units_read++;
+	}
 
 	Dwarf_Die *function = find_function(unit, address);
 	bool is_directive = starts_openmp_body(function, address);

@@ -32,6 +32,9 @@ struct location {
 struct debug_info *debug_info_new(const struct elf_file *file, struct strtab *strings);
 void debug_info_free(struct debug_info *info);
 
+/* How many units it has read. libdw keeps what it read of each until the end. */
+size_t debug_info_units_read(const struct debug_info *info);
+
 /* NULL if no unit holds the address. Valid until the next call. */
 const struct location *debug_info_locate(struct debug_info *info, uint64_t address);
 

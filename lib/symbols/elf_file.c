@@ -146,7 +146,9 @@ static bool open_linked(struct elf_file *debug, const char *path, const char *id
 
 	if (!has_prefix(id, DIGEST_PREFIX))
 		return elf_file_open(debug, path, id);
-	if (elf_file_open(debug, path, NULL) && checksum(debug, &size) == crc)
+	if (!elf_file_open(debug, path, NULL))
+		return false;
+	if (checksum(debug, &size) == crc)
 		return true;
 	elf_file_close(debug);
 	return false;

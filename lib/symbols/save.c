@@ -74,26 +74,37 @@ static int gather_addresses(void *context, size_t index, void *result, struct er
 	return 0;
 }
 
+static int rising(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static void resolve_binary(struct saving *saving, struct named_binary *named, struct wanted *wanted)
+{
+	vec_sort(&wanted->addresses, rising);
+	vec_each(path, &wanted->paths.strings) {
+		struct module module = {named->id, path->text};
+
+		vec_each(address, &wanted->addresses) {
+			if (!named_binary_ask(named, saving->names, &module, *address))
+				break;
+			saving->has_news = true;
+			binary_forget_passed(named->binary);
+		}
+	}
+	binary_free(named->binary);
+	named->binary = NULL;
+}
+
 /* The crew takes results in order, so each of its jobs works through the binaries by itself. */
 static int resolve_binaries(void *context, size_t index, void **result, struct error *err)
 {
 	struct saving *saving = context;
 
 	(void)result, (void)err;
-	while ((index = saving->next_binary++) < saving->wanted.count) {
-		struct named_binary *named = saving->names->binaries.at[index];
-		const struct wanted *wanted = &saving->wanted.at[index];
-
-		vec_each(path, &wanted->paths.strings) {
-			struct module module = {named->id, path->text};
-
-			vec_each(address, &wanted->addresses)
-				if (named_binary_ask(named, saving->names, &module, *address))
-					saving->has_news = true;
-		}
-		binary_free(named->binary);
-		named->binary = NULL;
-	}
+	while ((index = saving->next_binary++) < saving->wanted.count)
+		resolve_binary(saving, saving->names->binaries.at[index],
+			       &saving->wanted.at[index]);
 	return 0;
 }
 

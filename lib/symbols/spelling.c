@@ -54,6 +54,14 @@ bool symbol_is_orphan_body(const char *symbol)
 	return has_prefix(symbol, ".omp_");
 }
 
+static bool is_operator(const char *word)
+{
+	size_t end = strlen("operator");
+
+	return has_prefix(word, "operator") && !isalnum((unsigned char)word[end]) &&
+	       word[end] != '_';
+}
+
 /* A template function's name comes after its return type, which no other function's has. */
 static const char *skip_return_type(const char *name)
 {
@@ -66,10 +74,7 @@ static const char *skip_return_type(const char *name)
 
 		if (has_prefix(at, anonymous))
 			at += strlen(anonymous) - 1;
-		else if (!depth && starts_word && has_prefix(at, "operator") &&
-			 !isalnum((unsigned char)at[8]) && at[8] != '_')
-			return start;
-		else if (!depth && *at == '(' && !starts_word)
+		else if (!depth && (starts_word ? is_operator(at) : *at == '('))
 			return start;
 		else if (!depth && *at == '(' && (at[1] == '*' || at[1] == '&'))
 			return name;
