@@ -96,7 +96,9 @@ passes() {
 	passes "$srun hpcprof run $MPICH_RANKS"
 	contains "$(column run --list)" slurm-
 	passes "hpcprof run sh -c '$srun $MPICH_RANKS; exit'"
-	passes "hpcprof run $srun --export=UCX_TLS $MPICH_RANKS"
+	passes "hpcprof run ${srun/pmi2/pmix} $OPENMPI_RANKS"
+	passes "${srun/pmi2/pmix} hpcprof run $OPENMPI_RANKS"
+	passes "hpcprof run $srun --export=UCX_TLS,RANKS_SETTLE $MPICH_RANKS"
 }
 
 @test "mpirun works in a batch job, where Slurm starts its daemons" {

@@ -48,7 +48,7 @@ start_hosts() {
 # Has both MPIs use those hosts' network and remote shell.
 use_hosts() {
 	export OMPI_MCA_btl=self,tcp OMPI_MCA_plm_rsh_agent=$REMOTE_SHELL OMPI_MCA_plm_rsh_no_tree_spawn=1
-	export HYDRA_LAUNCHER_EXEC=$REMOTE_SHELL UCX_TLS=self,tcp
+	export HYDRA_LAUNCHER_EXEC=$REMOTE_SHELL UCX_TLS=self,tcp RANKS_SETTLE=1
 }
 
 stop_hosts() {
@@ -81,6 +81,7 @@ start_slurm() {
 		SlurmdPidFile=$HOSTS/local/slurmd.pid
 		SlurmctldLogFile=$HOSTS/slurmctld.log
 		SlurmdLogFile=$HOSTS/slurmd-%n.log
+		TmpFS=$HOSTS/local
 		MailProg=/bin/true
 		KillWait=5
 		ReturnToService=2

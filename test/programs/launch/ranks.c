@@ -2,6 +2,7 @@
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -47,6 +48,9 @@ int main(int argc, char **argv)
 			raise(SIGSEGV);
 		sleep(200);
 	}
+	/* Over TCP, MPICH 4.0 may hang in MPI_Finalize unless its last messages have settled. */
+	if (getenv("RANKS_SETTLE"))
+		usleep(300000);
 	MPI_Finalize();
 	return 0;
 }
