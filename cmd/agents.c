@@ -4,9 +4,9 @@
 
 #include "launch/child.h"
 #include "launch/launchers.h"
-#include "launch/place.h"
 #include "launch/shield.h"
 #include "launch/signals.h"
+#include "runtime/layout/place.h"
 #include "wrapper.h"
 
 static const struct cli_option no_options[] = {CLI_END};

@@ -5,13 +5,13 @@
 
 #include "launch/child.h"
 #include "launch/control.h"
-#include "launch/place.h"
 #include "launch/shield.h"
 #include "launch/signals.h"
+#include "runtime/layout/place.h"
 #include "symbols/names.h"
 
 REGISTER(variable, collector) = {
-	COLLECTOR_VARIABLE, "Set for the measured program, as are " BINARY_VARIABLE
+	COLLECTOR_VARIABLE, "Set for the measured program, as are " SPAWN_VARIABLE
 			    ", " PLAN_VARIABLE ", " PLACE_VARIABLE " and " CONTROL_VARIABLE
 			    ". They lead it to its collector, and launchers must pass them on."};
 

@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "base/strbuf.h"
 #include "collect/collector.h"
-#include "launch/place.h"
+#include "runtime/layout/place.h"
 
 #define LIBRARY_PREFIX "libhpcprof"
 #define RUNTIME_LIBRARY LIBRARY_PREFIX ".so"
@@ -117,7 +117,7 @@ static void clear_preloads(void)
 
 void environment_clear(void)
 {
-	static const char *const own[] = {COLLECTOR_VARIABLE, BINARY_VARIABLE, PLAN_VARIABLE,
+	static const char *const own[] = {COLLECTOR_VARIABLE, SPAWN_VARIABLE, PLAN_VARIABLE,
 					  PLACE_VARIABLE, CONTROL_VARIABLE};
 
 	clear_preloads();
@@ -175,9 +175,10 @@ void environment_mark_place(void)
 void environment_apply(const struct environment *wanted)
 {
 	environment_clear();
+	if (wanted->reach_ranks || (wanted->is_reached && wanted->runtime))
+		environment_mark_place();
 	if (wanted->reach_ranks) {
 		set_agents(wanted->plan);
-		environment_mark_place();
 		preload(HOOK_LIBRARY);
 	}
 	if (wanted->runtime)
@@ -185,7 +186,7 @@ void environment_apply(const struct environment *wanted)
 	if (wanted->mpi)
 		preload(MPI_LIBRARY);
 	if (wanted->runtime || wanted->reach_ranks) {
-		setenv(BINARY_VARIABLE, environment_binary(), 1);
+		setenv(SPAWN_VARIABLE, environment_binary(), 1);
 		setenv(PLAN_VARIABLE, wanted->plan, 1);
 	}
 	set_or_unset(COLLECTOR_VARIABLE, wanted->collector);

@@ -8,6 +8,7 @@
 struct environment {
 	bool runtime, mpi; /* which libraries to preload */
 	bool reach_ranks; /* have agents put around the ranks of any launcher that is started */
+	bool is_reached; /* this rank was, and so those that it spawns will be */
 	const char *plan; /* from job_encode() */
 	const char *collector, *control; /* addresses of sockets, or NULL */
 };

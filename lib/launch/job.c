@@ -34,13 +34,6 @@ enum job_word {
 	JOB_WORDS
 };
 
-/*
- * A world is named after its launch, unless there is just one, or repeats need names that stay the
- * same. Numbers are not the rule because hosts that share no folder could number differently.
- */
-#define WORLDS_OF_ONE_LAUNCH "one"
-#define WORLDS_NUMBERED "numbered"
-
 #define JOB_TEXT(job, ...) arena_format(&(job)->run.arena, __VA_ARGS__)
 
 static const char *quoted_command(struct job *job, char *const *argv)
@@ -166,7 +159,8 @@ static int begin_agent(struct job *job, struct error *err)
 {
 	if (join(job, err) < 0)
 		return -1;
-	if (!strcmp(job->naming, WORLDS_OF_ONE_LAUNCH))
+	if (!strcmp(job->naming, WORLDS_OF_ONE_LAUNCH) ||
+	    (!strcmp(job->naming, WORLDS_OF_INNER) && job->identity.spawn))
 		job->world =
 			job->identity.spawn ? JOB_TEXT(job, "spawn-%ld", job->identity.spawn) : "";
 	else if (!strcmp(job->naming, WORLDS_NUMBERED))
@@ -190,6 +184,10 @@ int job_init(struct job *job, char *const *argv, const char *label, struct error
 	if (job->identity.rank >= job->identity.ranks)
 		job->identity.ranks = 0;
 	job->role = job->identity.rank < 0 ? ROLE_OUTER : ROLE_INNER;
+	job->naming = job->role == ROLE_INNER        ? WORLDS_OF_INNER
+		      : job->one_launch && !plan.job ? WORLDS_OF_ONE_LAUNCH
+		      : plan.repeats > 1             ? WORLDS_NUMBERED
+						     : "";
 	if (job->role == ROLE_INNER && (plan.repeats > 1 || plan.warmups))
 		return error_set(err, "-r and --warmup cannot work inside a launcher, where MPI "
 				      "starts only once; "
@@ -219,10 +217,7 @@ char *job_encode(const struct job *job, const char *address)
 					      job->run.command, too_long ? "..." : ""),
 		[WORD_START] = arena_format(&arena, "%jd", (intmax_t)job->run.start_unix_ns),
 		[WORD_REPEAT] = arena_format(&arena, "%ju", (uintmax_t)job->repeat),
-		[WORD_WORLDS] = job->role == ROLE_AGENT        ? job->naming
-				: job->one_launch && !plan.job ? WORLDS_OF_ONE_LAUNCH
-				: plan.repeats > 1             ? WORLDS_NUMBERED
-							       : "",
+		[WORD_WORLDS] = job->naming,
 		[WORD_ADDRESS] = address,
 	};
 	char *encoded = plan_encode(words, JOB_WORDS);
@@ -299,17 +294,15 @@ bool job_end(struct job *job, bool failed)
 {
 	bool knows_fellows = job->role == ROLE_INNER && job->identity.ranks;
 
-	if (knows_fellows && !plan.job) {
+	if (knows_fellows && !plan.job)
 		lease_end(job->lease);
-		return is_last_rank(job) && leases_remove(job->run.folder);
-	}
-	unlink(job->lease);
-	if (knows_fellows && !is_last_rank(job))
+	else
+		unlink(job->lease);
+	if (job->role == ROLE_AGENT || (knows_fellows && !is_last_rank(job)))
 		return false;
-	if (job->role == ROLE_AGENT)
-		return false;
-	/* Under --job the other leases may be those of equals, which will close the run. */
-	bool has_agents = job->role == ROLE_OUTER && (!plan.job || (failed && job->one_launch));
+	/* Otherwise the other leases may be those of equals, which will close the run. */
+	bool has_agents =
+		plan.job ? failed && job->one_launch : job->role == ROLE_OUTER || knows_fellows;
 
 	for (int waited_ms = 0; run_folder_is_live(job->run.folder); waited_ms += AGENTS_POLL_MS) {
 		if (!has_agents || waited_ms >= AGENTS_GRACE_MS)

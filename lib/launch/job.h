@@ -14,6 +14,15 @@ enum job_role {
 	ROLE_AGENT, /* put around one rank on behalf of an outer wrapper */
 };
 
+/*
+ * How agents name their worlds. By default it is after the launch, unless there is just one, or
+ * repeats need names that stay the same. Numbers are not the rule because hosts that share no
+ * folder could number differently.
+ */
+#define WORLDS_OF_ONE_LAUNCH "one"
+#define WORLDS_OF_INNER "spawned" /* the agent was put in by a rank's call of MPI_Comm_spawn */
+#define WORLDS_NUMBERED "numbered"
+
 struct job {
 	enum job_role role;
 	struct run_entry run; /* its folder is absolute, and its arena owns all the job's strings */

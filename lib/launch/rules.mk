@@ -6,7 +6,7 @@ LIBRARY_SOURCES := $(filter-out $(HOOK_SOURCE),$(LIBRARY_SOURCES))
 
 all: $(HOOK)
 
-$(HOOK): $(HOOK_SOURCE) lib/launch/place.h
+$(HOOK): $(HOOK_SOURCE) lib/runtime/layout/place.h
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(WARNINGS) $(CPPFLAGS) $(RUNTIME_CFLAGS) -ffreestanding \
 		$(RUNTIME_LDFLAGS) -Wl,-z,initfirst -o $@ $<

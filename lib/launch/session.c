@@ -67,6 +67,7 @@ int subject_init(struct subject *subject, const char *path, char *const *argv,
 	free(inner);
 	wanted->runtime = !subject->traits.foreign;
 	wanted->reach_ranks = wanted->runtime && is_outer;
+	wanted->is_reached = job->role == ROLE_AGENT && strcmp(job->naming, WORLDS_OF_INNER) != 0;
 	wanted->mpi = wanted->runtime && (plan.mpi || subject->traits.links_mpi ||
 					  (!is_outer && !subject->traits.probes_mpi));
 	return environment_check(wanted, err);

@@ -24,7 +24,15 @@ static const struct {
 	{"software/config=2/u", 1, 2, false, true},
 };
 
-static const char *const refused[] = {"", "cycle", "r", "rxyz", "cycles:z", "software/config=2", "software/nope=1/", "software/config=x/", "*"};
+static const char *const refused[] = {"",
+				      "cycle",
+				      "r",
+				      "rxyz",
+				      "cycles:z",
+				      "software/config=2",
+				      "software/nope=1/",
+				      "software/config=x/",
+				      "*"};
 
 int main(void)
 {
@@ -33,8 +41,9 @@ int main(void)
 	int failures = event_name_length("cpu/a=1,b=2/u,cycles") != 13;
 
 	for (size_t i = 0; i < COUNT_OF(known); i++)
-		if (event_parse(known[i].name, &attr, &err) < 0 || attr.type != known[i].type || attr.config != known[i].config ||
-		    attr.exclude_user != known[i].exclude_user || attr.exclude_kernel != known[i].exclude_kernel)
+		if (event_parse(known[i].name, &attr, &err) < 0 || attr.type != known[i].type ||
+		    attr.config != known[i].config || attr.exclude_user != known[i].exclude_user ||
+		    attr.exclude_kernel != known[i].exclude_kernel)
 			failures += fprintf(stderr, "%s is misread\n", known[i].name);
 	for (size_t i = 0; i < COUNT_OF(refused); i++)
 		if (event_parse(refused[i], &attr, &err) == 0)

@@ -46,8 +46,9 @@ static bool inserts_rightly(const char *line)
 
 int main(void)
 {
-	bool right = launcher_is("/usr/bin/mpirun.openmpi") && launcher_is("mpiexec.hydra") && launcher_is("srun") &&
-		     launcher_is("mpirun_rsh") && !launcher_is("mpirun.sh") && !launcher_is("mpirunner") &&
+	bool right = launcher_is("/usr/bin/mpirun.openmpi") && launcher_is("mpiexec.hydra") &&
+		     launcher_is("srun") && launcher_is("mpirun_rsh") &&
+		     !launcher_is("mpirun.sh") && !launcher_is("mpirunner") &&
 		     !launcher_is("run") && !launcher_is("");
 
 	if (!right)

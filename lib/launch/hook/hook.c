@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "launch/place.h"
+#include "runtime/layout/place.h"
 
 static bool same_text(const char *a, const char *b)
 {
@@ -32,7 +32,7 @@ static bool is_new_place(char *const *environment)
 
 __attribute__((constructor)) static void wrap_new_rank(int argc, char **argv, char **environment)
 {
-	char *binary = environment_find(environment, BINARY_VARIABLE);
+	char *binary = environment_find(environment, SPAWN_VARIABLE);
 	char *plan = environment_find(environment, PLAN_VARIABLE);
 	char *collector = environment_find(environment, COLLECTOR_VARIABLE);
 

@@ -1,4 +1,5 @@
-/* Counts a real-time signal, which queues, until SIGTERM comes. It writes its pid to the file `ready`. */
+/* Counts a real-time signal, which queues, until SIGTERM comes. It writes its pid to the file
+ * `ready`. */
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>

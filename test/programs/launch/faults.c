@@ -1,7 +1,7 @@
 /*
- * faults STEP...: a number touches that many fresh pages, and +N does so in a thread. `on` and `off`
- * call hpcprof's API; `enable` and `disable` do what Chapel's PerfControl does. Any other word
- * creates the file WORD.RANK, and waits until a file WORD exists.
+ * faults STEP...: a number touches that many fresh pages, and +N does so in a thread. `on` and
+ * `off` call hpcprof's API; `enable` and `disable` do what Chapel's PerfControl does. Any other
+ * word creates the file WORD.RANK, and waits until a file WORD exists.
  */
 #include <fcntl.h>
 #include <hpcprof.h>
@@ -15,7 +15,8 @@
 static void *touch_pages(void *number)
 {
 	size_t page = sysconf(_SC_PAGESIZE), bytes = strtoul(number, NULL, 10) * page;
-	volatile char *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	volatile char *memory =
+		mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	madvise((char *)memory, bytes, MADV_NOHUGEPAGE);
 	for (size_t at = 0; at < bytes; at += page)
@@ -43,7 +44,8 @@ static void control_perf(const char *command)
 	if (commands < 0)
 		return;
 	dprintf(commands, "%s\n", command);
-	if (read(descriptor_in("CHPL_PERF_CTL_ACK_FD_"), answer, 4) != 4 || strcmp(answer, "ack\n") != 0)
+	if (read(descriptor_in("CHPL_PERF_CTL_ACK_FD_"), answer, 4) != 4 ||
+	    strcmp(answer, "ack\n") != 0)
 		exit(1);
 }
 

@@ -1,4 +1,5 @@
-/* ranks [SCENE]: ten barriers in each rank, and then the scene: abort, crash, hang or spawn. */
+/* ranks [SCENE]: ten barriers in each rank, and then the scene: abort, crash, hang, spawn or
+ * spawn-multiple. */
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -34,7 +35,13 @@ int main(int argc, char **argv)
 	fflush(stdout);
 
 	if (!strcmp(scene, "spawn"))
-		MPI_Comm_spawn(argv[0], MPI_ARGV_NULL, 2, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &other, MPI_ERRCODES_IGNORE);
+		MPI_Comm_spawn(argv[0], MPI_ARGV_NULL, 2, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &other,
+			       MPI_ERRCODES_IGNORE);
+	if (!strcmp(scene, "spawn-multiple"))
+		MPI_Comm_spawn_multiple(2, rank == 1 ? (char *[]){argv[0], argv[0]} : NULL,
+					MPI_ARGVS_NULL, (int[]){1, 1},
+					(MPI_Info[]){MPI_INFO_NULL, MPI_INFO_NULL}, 1,
+					MPI_COMM_WORLD, &other, MPI_ERRCODES_IGNORE);
 	if (other != MPI_COMM_NULL)
 		MPI_Comm_disconnect(&other);
 	if (!strcmp(scene, "abort") || !strcmp(scene, "crash") || !strcmp(scene, "hang")) {

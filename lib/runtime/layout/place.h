@@ -7,8 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define COLLECTOR_VARIABLE "HPCPROF_COLLECTOR" /* the socket that the runtime connects to */
-#define BINARY_VARIABLE "HPCPROF_SPAWN" /* the path of hpcprof */
+#include "runtime/layout/link.h"
+
 #define PLAN_VARIABLE "HPCPROF_PLAN" /* see plan_encode() */
 #define PLACE_VARIABLE "HPCPROF_PLACE" /* the digest of the place that has a wrapper already */
 #define CONTROL_VARIABLE "HPCPROF_CONTROL" /* the socket that the API connects to under stat */
