@@ -16,6 +16,7 @@ int compare_load(struct side *side, char *const *inputs, size_t count,
 	struct selection selection = request->selection;
 
 	selection.keep_paths = request->view && request->view->needs_paths;
+	selection.needs_timeline = request->view && request->view->needs_timeline;
 	selection.keep_paths_of_repeats = true;
 	struct run *run = input_load(inputs, count, &selection, err);
 

@@ -85,7 +85,7 @@ static void see_sample(void *context, const struct event *sample)
 	}
 	if (last)
 		stint.start_ns = MAX(stint.start_ns, last->end_ns);
-	if (history->count == HISTORY_LIMIT) {
+	if (last && history->count == HISTORY_LIMIT) {
 		history->count /= 2;
 		memcpy(history->at, history->at + history->count, history->count * sizeof(stint));
 	}

@@ -65,7 +65,7 @@ static bool take_latest(struct handovers *handovers, struct handover *handover)
 /* A shell around a rank ends later than it, but only waits for it. */
 static struct path_segment last_to_end(const struct process_set *processes)
 {
-	struct path_segment last = {0};
+	struct path_segment last = {*processes->at};
 	int last_weight = -1;
 	int64_t most_cpu_ns = 0;
 

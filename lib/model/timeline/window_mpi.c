@@ -107,7 +107,7 @@ static void add_send(struct mpi_replay *replay, const struct event *event,
 		     const struct action *action, struct mpi_call *call)
 {
 	call->sent_messages++;
-	call->self_messages += action->peer == replay->process->head.rank;
+	call->self_messages += action->peer == process_rank(replay->process);
 	if (action->peer < 0)
 		return;
 
