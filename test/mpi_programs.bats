@@ -70,6 +70,28 @@ load mpi
 	on_each_mpi check
 }
 
+@test "an MPI of an unknown kind gets calls, times and a note" {
+	compile cc mpi/loader.c -ldl
+	compile cc mpi/plugin.c -DSTUB -DUNKNOWN -shared -fPIC
+	same "$(hpcprof run -q --mpi ./loader ./plugin)" 30
+	same "$(cell MPI_Barrier calls --view mpi)" 3
+	contains "$(hpcprof report --view mpi 2>&1)" "is of an unknown kind"
+}
+
+@test "a program finds only the functions that its MPI has (M21)" {
+	check() {
+		compile cc mpi/loader.c -ldl
+		compile "$(mpi_tool mpicc)" mpi/versions.c -shared -fPIC -Wl,-z,now && mv versions plugin
+		compile "$(mpi_tool mpicc)" mpi/versions.c -fPIC -ldl
+		expected=$(timeout 60 "$(mpi_tool mpirun)" -np 1 ./versions)
+		same "$(launch 1 ./versions)" "$expected"
+		OPTIONS=(--mpi)
+		same "$(launch 1 ./loader ./plugin | cut -c-5)" "${expected:0:5}"
+		same "$(totals Init 0 calls)" 1
+	}
+	on_each_mpi check
+}
+
 @test "a serial program that probes for MPI finds none (M21)" {
 	compile cc mpi/probe.c -ldl
 	same "$(hpcprof run -q ./probe)" "absent absent"

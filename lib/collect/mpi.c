@@ -19,7 +19,8 @@ const struct shm_mpi_call *mpi_call_at(struct target *target, shm_offset call)
 
 static uint32_t frame_of(struct target *target, const struct shm_call *call)
 {
-	struct frame frame = {.kind = FRAME_MPI, .name = mpi_function_name(mpi_node_function(call))};
+	struct frame frame = {.kind = FRAME_MPI,
+			      .name = mpi_function_name(mpi_node_function(call))};
 
 	if (!frame.name)
 		return NONE;
@@ -63,12 +64,13 @@ static void count_open_requests(struct target *target)
 		if (request->state == MPI_REQUEST_OPEN)
 			add_open_requests(state, request->call, 1);
 	/* Those that share one handle cannot be told apart once threads have exchanged them. */
-	for (uint32_t id = 0; !state->shared->instants_moved && (shared = target_thread(target, id));
-	     id++) {
+	for (uint32_t id = 0;
+	     !state->shared->instants_moved && (shared = target_thread(target, id)); id++) {
 		const struct shm_mpi_thread *thread = mpi_thread(target, shared);
 		size_t count = thread ? thread->instant_count : 0;
 		const struct shm_mpi_instant *instants =
-			count ? target_at(target, thread->instants, count * sizeof(*instants)) : NULL;
+			count ? target_at(target, thread->instants, count * sizeof(*instants))
+			      : NULL;
 
 		for (size_t i = 0; instants && i < count; i++)
 			add_open_requests(state, instants[i].call,
@@ -112,7 +114,8 @@ static uint64_t ticks_in_flight(struct target *target, uint32_t id, shm_offset c
 	uint64_t now = target_measured_ticks(target);
 
 	atomic_thread_fence(memory_order_seq_cst);
-	return thread->inside && now > thread->entered_measured ? now - thread->entered_measured : 0;
+	return thread->inside && now > thread->entered_measured ? now - thread->entered_measured
+								: 0;
 }
 
 static void add_call(struct target *target, const struct shm_call *node, const struct cost *cost)
@@ -213,15 +216,17 @@ static void add_warnings(struct target *target)
 	const char *missing = mpi_function_name(shared->missing - 1);
 
 	if (missing)
-		process_warn(target->process,
-			     "the program found %s in hpcprof's library, but has no MPI that defines "
-			     "it; the call returned an error",
-			     missing);
+		process_warn(
+			target->process,
+			"the program found %s in hpcprof's library, but has no MPI that defines "
+			"it; the call returned an error",
+			missing);
 	if (shared->init_start && !shared->handle_bytes)
-		process_warn(target->process,
-			     "this MPI (%s) is of an unknown kind: its calls and times are measured, "
-			     "but no bytes, peers or communicators",
-			     shared->library[0] ? mpi_name(target, shared->library) : "unnamed");
+		process_warn(
+			target->process,
+			"this MPI (%s) is of an unknown kind: its calls and times are measured, "
+			"but no bytes, peers or communicators",
+			shared->library[0] ? mpi_name(target, shared->library) : "unnamed");
 	if (shared->other_tool[0])
 		process_warn(target->process,
 			     "%s sees MPI calls before hpcprof does: the times leave out its work, "
@@ -317,5 +322,5 @@ static void detach(struct target *target)
 	target->parts[SHM_MPI] = NULL;
 }
 
-REGISTER(collect_part, mpi) = {
-	.attach = attach, .poll = poll_mpi, .snapshot = snapshot, .detach = detach};
+REGISTER(collect_part,
+	 mpi) = {.attach = attach, .poll = poll_mpi, .snapshot = snapshot, .detach = detach};

@@ -46,7 +46,9 @@ static void print_peer(struct strbuf *line, const char *role, int32_t peer, int3
 	if (peer >= 0)
 		strbuf_signed(line, peer);
 	else
-		strbuf_add(line, peer == MPI_PEER_ANY ? "any" : peer == MPI_PEER_NONE ? "none" : "outside");
+		strbuf_add(line, peer == MPI_PEER_ANY    ? "any"
+				 : peer == MPI_PEER_NONE ? "none"
+							 : "outside");
 	if (tag == MPI_TAG_NONE)
 		return;
 	begin_argument(line, "tag");

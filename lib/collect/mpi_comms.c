@@ -15,8 +15,8 @@ static void print_run(struct strbuf *out, struct shm_mpi_run run, int64_t count)
 	else if (count == 1)
 		strbuf_signed(out, run.first);
 	else
-		strbuf_format(out, count == 2 && labs(run.step) > 1 ? "%d,%lld" : "%d-%lld", run.first,
-			      (long long)last);
+		strbuf_format(out, count == 2 && labs(run.step) > 1 ? "%d,%lld" : "%d-%lld",
+			      run.first, (long long)last);
 	if (count > 2 && labs(run.step) > 1)
 		strbuf_format(out, ":%ld", labs(run.step));
 }
@@ -46,9 +46,9 @@ static const char *members_of(struct target *target, shm_offset offset, uint64_t
 static const char *kind_of(uint32_t function)
 {
 	static const char *const kinds[][2] = {
-		{"dup", "dup"},		{"split", "split"}, {"Cart_", "cart"},
-		{"raph_", "graph"},	{"merge", "merge"}, {"Intercomm_", "inter"},
-		{"spawn", "spawn"},	{"Win_", "window"}, {"File_", "file"},
+		{"dup", "dup"},     {"split", "split"}, {"Cart_", "cart"},
+		{"raph_", "graph"}, {"merge", "merge"}, {"Intercomm_", "inter"},
+		{"spawn", "spawn"}, {"Win_", "window"}, {"File_", "file"},
 	};
 	const char *name = mpi_function_name(function);
 
@@ -102,9 +102,13 @@ static void add_collectives(struct target *target, const struct shm_mpi_comm *sh
 		const struct shm_mpi_collective *entered = &recent[number % MPI_RECENT_SLOTS];
 
 		comm->digest = entered->digest;
-		*vec_add(&target->process->mpi_collectives) = (struct mpi_collective){
-			id,	       number,	      mpi_site(target, entered->call),
-			entered->digest, entered->root, entered->bytes};
+		*vec_add(&target->process->mpi_collectives) =
+			(struct mpi_collective){id,
+						number,
+						mpi_site(target, entered->call),
+						entered->digest,
+						entered->root,
+						entered->bytes};
 	}
 }
 

@@ -22,7 +22,8 @@ struct arguments {
 };
 
 #define ARGUMENT_BIT(name) ((uint64_t)1 << offsetof(struct arguments, name) / sizeof(word))
-#define HAS(call, name) (((call)->function->has & ARGUMENT_BIT(name)) != 0)
+#define TAKES(function, name) (((function)->has & ARGUMENT_BIT(name)) != 0)
+#define HAS(call, name) TAKES((call)->function, name)
 
 enum action {
 	ACTION_PLAIN, /* only counted and timed */
@@ -76,7 +77,8 @@ struct function {
 struct operation {
 	struct mpi_envelope envelope;
 	struct comm *comm;
-	uint64_t sent_bytes, received_bytes; /* the latter is only the room, if a status will tell */
+	uint64_t sent_bytes,
+		received_bytes; /* the latter is only the room, if a status will tell */
 	uint64_t buffer; /* of a message sent */
 	const struct function *function;
 	int64_t count, receive_count; /* these four are for the timeline and announcements */
@@ -128,8 +130,13 @@ typedef void (*mpi_code)(void);
  * Returns the definition to call: that of MPI_NAME or, if `profiling`, of PMPI_NAME. `site` is the
  * wrapper's return address. call_end() must follow, and returns `result`.
  */
-mpi_code call_begin(struct call *call, const struct function *function, bool profiling, word site);
+mpi_code call_begin(struct call *call, uint32_t id, bool profiling, word site);
 int call_end(struct call *call, int result);
+
+/* NULL if the thread cannot be measured. */
+struct mpi_thread *thread_attach(void);
+/* Whether MPI, a callback or another tool is making this call on behalf of the one in flight. */
+bool thread_is_nested(struct mpi_thread *thread, const struct call *call);
 
 /* "PMPI_Send", and so "MPI_Send" one character on. */
 const char *function_name(uint32_t id);

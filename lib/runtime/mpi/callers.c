@@ -76,10 +76,9 @@ struct caller *caller_find(word address)
 static mpi_code look_in(void *scope, const char *name, struct caller *caller)
 {
 	void *code = dlsym(scope, name);
-	struct rt_thread *thread = code ? rt_thread() : NULL;
 
 	if (code && caller)
-		caller->measured = thread && library_adopt(thread, scope);
+		caller->measured = library_adopt(scope);
 	return (mpi_code)code;
 }
 
@@ -154,7 +153,8 @@ SLOW_PATH void caller_classify(struct caller *caller, uint32_t id)
 
 	if (scope) {
 		serves_c = defines(caller, scope, function_name(id) + 1) ||
-			   defines(caller, scope, "MPI_Init") || defines(caller, scope, "MPI_Finalize");
+			   defines(caller, scope, "MPI_Init") ||
+			   defines(caller, scope, "MPI_Finalize");
 		serves_fortran = defines(caller, scope, "mpi_init_") ||
 				 defines(caller, scope, "mpi_init_f08_");
 		if (serves_c && !defines(caller, scope, "PMPI_Init"))

@@ -78,7 +78,8 @@ static struct shm_mpi_group *read_group(int (*query)(word, word *), word comm)
 
 	if (!world_group || query(comm, &handle))
 		return NULL;
-	if (mpi.Group_size(handle, &size) || !(ranks = calloc(2 * (size_t)size + 1, sizeof(*ranks))))
+	if (mpi.Group_size(handle, &size) ||
+	    !(ranks = calloc(2 * (size_t)size + 1, sizeof(*ranks))))
 		goto out;
 	for (int i = 0; i < size; i++)
 		ranks[i] = i;
@@ -109,7 +110,8 @@ static uint64_t group_digest(const struct shm_mpi_group *group, bool *within_wor
 
 	for (const struct shm_mpi_run *run = group->runs; run < group->runs + group->run_count;
 	     run++) {
-		digest = digest_add(digest_add(digest_add(digest, run->start), run->first), run->step);
+		digest = digest_add(digest_add(digest_add(digest, run->start), run->first),
+				    run->step);
 		*within_world &= run->first >= 0;
 	}
 	return digest;
@@ -233,7 +235,7 @@ SLOW_PATH void comm_made(struct call *call)
 		.agreed = parent ? parent->shared.agreed : function->action == ACTION_JOIN,
 		.made_by = function->id,
 	};
-	word handle = handle_at(HAS(call, new_comm)	? call->arg.new_comm
+	word handle = handle_at(HAS(call, new_comm)     ? call->arg.new_comm
 				: HAS(call, new_window) ? call->arg.new_window
 							: call->arg.new_file,
 				0);
@@ -256,8 +258,7 @@ SLOW_PATH void comm_set_name(struct comm *comm, const char *name)
 	if (!comm || !name)
 		return;
 
-	char *kept = comm->shared.name ? block_at(comm->shared.name)
-				       : new_block(MPI_NAME_BYTES);
+	char *kept = comm->shared.name ? block_at(comm->shared.name) : new_block(MPI_NAME_BYTES);
 
 	if (kept)
 		strncpy(kept, name, MPI_NAME_BYTES - 1);
@@ -265,8 +266,7 @@ SLOW_PATH void comm_set_name(struct comm *comm, const char *name)
 }
 
 /* Asking for the world's ranks one by one would take time with the square of their number. */
-static void add_predefined(word handle, const char *name, int32_t first,
-			   int32_t size)
+static void add_predefined(word handle, const char *name, int32_t first, int32_t size)
 {
 	struct shm_mpi_group *group = new_block(group_bytes(1));
 	struct draft draft = {.group = group,
@@ -290,7 +290,8 @@ SLOW_PATH void comms_start(const word *session)
 	word parent = 0;
 	int rank, ranks;
 
-	/* The group is never freed: MPI takes it away at its end, and callbacks then may need it. */
+	/* The group is never freed: MPI takes it away at its end, and callbacks then may need it.
+	 */
 	if (session ? mpi.Group_from_session_pset(*session, "mpi://WORLD", &world_group)
 		    : mpi.Comm_group(mpi.dialect.world, &world_group))
 		return;
@@ -322,12 +323,15 @@ SLOW_PATH void comm_find_neighbors(struct comm *comm, word handle)
 		mpi.Graph_neighbors_count(handle, comm->shared.rank, &comm->sources);
 		comm->destinations = comm->sources;
 	} else if (topology != UNDEFINED) {
-		mpi.Dist_graph_neighbors_count(handle, &comm->sources, &comm->destinations, &weighted);
+		mpi.Dist_graph_neighbors_count(handle, &comm->sources, &comm->destinations,
+					       &weighted);
 	}
-	for (int dimension = 0; dimension < dimensions && dimension < MOST_DIMENSIONS; dimension++) {
+	for (int dimension = 0; dimension < dimensions && dimension < MOST_DIMENSIONS;
+	     dimension++) {
 		int below = 0, above = 0;
 
 		mpi.Cart_shift(handle, dimension, 1, &below, &above);
-		comm->absent_neighbors |= (uint64_t)((below < 0) | (above < 0) << 1) << 2 * dimension;
+		comm->absent_neighbors |= (uint64_t)((below < 0) | (above < 0) << 1)
+					  << 2 * dimension;
 	}
 }

@@ -39,27 +39,22 @@ FAST_PATH void write_message(struct trace_message message)
 	trace_message(this_core(), &message);
 }
 
-void event_noted(const struct operation *operation, uint64_t request,
-		 enum trace_action action)
+void event_noted(const struct operation *operation, uint64_t request, enum trace_action action)
 {
 	bool inward = operation->count < 0 && operation->envelope.send_tag == MPI_TAG_NONE;
 
 	write_message(message_of(operation, inward, request, action));
 }
 
-FAST_PATH bool has(const struct operation *operation, uint64_t argument_bit)
-{
-	return operation->function->has & argument_bit;
-}
-
-/* Who must wait for whom; TRACE_ARGUMENTS unless it is a collective whose members can be matched. */
+/* Who must wait for whom; TRACE_ARGUMENTS unless it is a collective whose members can be matched.
+ */
 FAST_PATH enum trace_action collective_action(const struct operation *operation)
 {
 	const struct function *function = operation->function;
 
 	if (!operation->comm || !operation->comm->shared.agreed || !is_collective(function))
 		return TRACE_ARGUMENTS;
-	if (has(operation, ARGUMENT_BIT(root)))
+	if (TAKES(operation->function, root))
 		return function->action == ACTION_BROADCAST || function->action == ACTION_SCATTER
 			       ? TRACE_FROM_ROOT
 			       : TRACE_TO_ROOT;
@@ -73,7 +68,7 @@ FAST_PATH enum trace_action collective_action(const struct operation *operation)
 FAST_PATH bool takes_message(const struct operation *operation)
 {
 	return operation->envelope.from != MPI_PEER_NONE &&
-	       (receives_message(operation->function) || has(operation, ARGUMENT_BIT(new_message)));
+	       (receives_message(operation->function) || TAKES(operation->function, new_message));
 }
 
 void event_started(const struct operation *operation, uint64_t request)
@@ -102,8 +97,7 @@ void event_started(const struct operation *operation, uint64_t request)
 	}
 }
 
-void event_ended(const struct operation *operation, uint64_t request,
-		 const struct status *status)
+void event_ended(const struct operation *operation, uint64_t request, const struct status *status)
 {
 	if (status && operation->envelope.from != MPI_PEER_NONE) {
 		struct trace_message message =
@@ -144,8 +138,7 @@ SLOW_PATH void event_announce(struct call *call)
 	struct mpi_thread *thread = call->thread;
 	const struct operation *operation = &call->operation;
 	shm_offset known = thread->shared.announcements;
-	struct shm_mpi_announcements *ring =
-		known ? block_at(known) : new_block(sizeof(*ring));
+	struct shm_mpi_announcements *ring = known ? block_at(known) : new_block(sizeof(*ring));
 
 	if (!ring)
 		return;

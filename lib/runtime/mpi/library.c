@@ -1,7 +1,8 @@
 #include "runtime/mpi/library.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
+
+#include "runtime/mpi/hiding.h"
 
 enum { VERSION_MOST_BYTES = 8192 };
 
@@ -82,7 +83,8 @@ static word variable(void *scope, const char *name)
 
 static bool is_mpich(const char *version)
 {
-	return strstr(version, "MPICH") || strstr(version, "MVAPICH") || strstr(version, "Intel(R) MPI");
+	return strstr(version, "MPICH") || strstr(version, "MVAPICH") ||
+	       strstr(version, "Intel(R) MPI");
 }
 
 static struct dialect find_dialect(void *scope, const char *version)
@@ -131,7 +133,8 @@ static void set_up(struct shm_mpi *shared, void *scope)
 	MPI_QUERIES(QUERY)
 #undef QUERY
 	/* These came with MPI-3, as did every other query that is made unconditionally. */
-	if (mpi.Get_library_version && mpi.Type_size_x && !mpi.Get_library_version(version, &length))
+	if (mpi.Get_library_version && mpi.Type_size_x &&
+	    !mpi.Get_library_version(version, &length))
 		mpi.dialect = find_dialect(scope, version);
 	mpi.handle_mask = mpi.dialect.handle_bytes == sizeof(int) ? UINT32_MAX : UINTPTR_MAX;
 	mpi.spoils_exchanges = is_mpich(version);
@@ -141,14 +144,18 @@ static void set_up(struct shm_mpi *shared, void *scope)
 	mpi.shared = shared;
 }
 
-bool library_adopt(struct rt_thread *thread, void *scope)
+bool library_adopt(void *scope)
 {
+	struct rt_thread *thread = rt_thread();
 	static atomic_bool claimed;
-	shm_offset shared = atomic_load(&thread->shm->parts[SHM_MPI]);
+	shm_offset shared = thread ? atomic_load(&thread->shm->parts[SHM_MPI]) : 0;
 	/* A stub has no profiling interface. We do not define this name, so it cannot be ours. */
 	void *identity = dlsym(scope, "PMPI_Comm_size");
 
-	if (!shared || !identity)
+	if (!identity)
+		return false;
+	hide_missing_functions(scope);
+	if (!shared)
 		return false;
 	if (!atomic_exchange(&claimed, true))
 		set_up(rt_at(thread, shared), scope);
@@ -164,7 +171,8 @@ void library_started(void)
 	if (dialect->instant_request)
 		return;
 	for (int i = 0; i < 2; i++)
-		mpi.Isend(NULL, 0, dialect->byte, dialect->proc_null, 0, dialect->self, &requests[i]);
+		mpi.Isend(NULL, 0, dialect->byte, dialect->proc_null, 0, dialect->self,
+			  &requests[i]);
 	if (requests[0] == requests[1])
 		dialect->instant_request = requests[0];
 	for (int i = 0; i < 2; i++)

@@ -77,7 +77,8 @@ struct library {
 	_Atomic int starts; /* MPI_Init and sessions that have not been finalized */
 	bool spoils_exchanges; /* MPICH, up to 5.0 at least, leaves MPI_Isendrecv's status unset */
 	bool threaded; /* several threads may be in MPI at once */
-	_Atomic uint32_t type_generation; /* rises when a datatype's handle may come to mean another */
+	_Atomic uint32_t
+		type_generation; /* rises when a datatype's handle may come to mean another */
 #define QUERY(name, ...) int (*name)(__VA_ARGS__);
 	MPI_QUERIES(QUERY)
 #undef QUERY
@@ -89,7 +90,7 @@ HIDDEN extern struct library mpi;
  * Whether the MPI that dlsym() finds in this scope is the one being measured. The first that is
  * asked about, and is more than a stub, becomes it.
  */
-bool library_adopt(struct rt_thread *thread, void *scope);
+bool library_adopt(void *scope);
 
 /* After MPI_Init: what can only be learnt from a running MPI. */
 void library_started(void);

@@ -84,7 +84,8 @@ static uint64_t shares(struct call *call, enum direction direction, int first, i
 				continue;
 			count += share;
 			if (types)
-				bytes += share * datatype_of(call->thread, handle_at(types, i))->bytes;
+				bytes += share *
+					 datatype_of(call->thread, handle_at(types, i))->bytes;
 		}
 	} else {
 		count = count_of(call, out ? arg->count : arg->rcount) *
@@ -92,7 +93,8 @@ static uint64_t shares(struct call *call, enum direction direction, int first, i
 	}
 	if (many_types || !count)
 		return bytes;
-	return out ? payload_sent(call, count, arg->type) : payload_received(call, count, arg->rtype);
+	return out ? payload_sent(call, count, arg->type)
+		   : payload_received(call, count, arg->rtype);
 }
 
 static void describe_neighbors(struct call *call)
@@ -104,7 +106,8 @@ static void describe_neighbors(struct call *call)
 		comm_find_neighbors(comm, handle_of(call->arg.comm));
 	operation->received_bytes = shares(call, IN, 0, comm->sources, comm->absent_neighbors);
 	if (call->function->action == ACTION_NEIGHBOR_ALL)
-		operation->sent_bytes = shares(call, OUT, 0, comm->destinations, comm->absent_neighbors);
+		operation->sent_bytes =
+			shares(call, OUT, 0, comm->destinations, comm->absent_neighbors);
 	else if (comm->destinations > __builtin_popcountll(comm->absent_neighbors))
 		operation->sent_bytes = shares(call, OUT, 0, 1, 0);
 }
@@ -168,7 +171,9 @@ void payload_of_collective(struct call *call)
 	}
 
 	uint64_t bytes = payload_sent(call, count_of(call, call->arg.count), call->arg.type);
-	bool receives = action == ACTION_BROADCAST ? !is_root : action == ACTION_EXSCAN ? comm->shared.rank > 0 : is_root;
+	bool receives = action == ACTION_BROADCAST ? !is_root
+			: action == ACTION_EXSCAN  ? comm->shared.rank > 0
+						   : is_root;
 
 	operation->sent_bytes = is_leaf || action == ACTION_BROADCAST ? bytes : 0;
 	operation->received_bytes = receives ? bytes : 0;
@@ -184,7 +189,8 @@ void payload_of_transfer(struct call *call)
 		return;
 	if (call->function->action == ACTION_ATOMIC) {
 		/* MPI_Compare_and_swap sends the value to compare as well. */
-		operation->sent_bytes = payload_sent(call, HAS(call, op) ? !only_reads : 2, arg->type);
+		operation->sent_bytes =
+			payload_sent(call, HAS(call, op) ? !only_reads : 2, arg->type);
 		operation->received_bytes = payload_received(call, 1, arg->type);
 		return;
 	}

@@ -45,8 +45,7 @@ FAST_PATH struct request *find(const struct call *call, word handle)
 	struct request *newest = NULL;
 	uint64_t newest_epoch = 0;
 
-	each_in_chain(request, handle)
-	{
+	each_in_chain(request, handle) {
 		if (!holds(request, handle))
 			continue;
 		if (likely(!mpi.threaded))
@@ -55,7 +54,8 @@ FAST_PATH struct request *find(const struct call *call, word handle)
 		uint64_t its_epoch = request->epoch;
 
 		/* Look again: it may have been used for another in the meantime. */
-		if (its_epoch <= call->epoch && its_epoch >= newest_epoch && holds(request, handle)) {
+		if (its_epoch <= call->epoch && its_epoch >= newest_epoch &&
+		    holds(request, handle)) {
 			newest = request;
 			newest_epoch = its_epoch;
 		}
@@ -81,8 +81,7 @@ FAST_PATH struct request *claim(word handle)
 	struct request *claimed = NULL;
 	bool in_use = false;
 
-	each_in_chain(request, handle)
-	{
+	each_in_chain(request, handle) {
 		uint32_t unused = MPI_REQUEST_UNUSED;
 
 		if (unlikely(holds(request, handle))) {
@@ -91,9 +90,9 @@ FAST_PATH struct request *claim(word handle)
 				return request;
 			in_use = true;
 		} else if (!claimed && request->shared.state == unused &&
-			   (!mpi.threaded || atomic_compare_exchange_strong(&request->shared.state,
-									    &unused,
-									    MPI_REQUEST_CLAIMED))) {
+			   (!mpi.threaded ||
+			    atomic_compare_exchange_strong(&request->shared.state, &unused,
+							   MPI_REQUEST_CLAIMED))) {
 			claimed = request;
 		}
 	}
@@ -110,8 +109,8 @@ FAST_PATH bool is_instant(word handle)
 }
 
 /* Gives an array in shared memory room for `count` items, keeping the first `kept`. */
-static SLOW_PATH bool grow(shm_offset *array, uint32_t *room,
-			   size_t item_bytes, size_t count, size_t kept)
+static SLOW_PATH bool grow(shm_offset *array, uint32_t *room, size_t item_bytes, size_t count,
+			   size_t kept)
 {
 	size_t wanted = 2 * count + 8;
 	void *larger = wanted <= UINT32_MAX ? new_block(wanted * item_bytes) : NULL;
@@ -175,7 +174,7 @@ FAST_PATH void open_request(struct call *call, struct request *request)
 	request->shared.call = call->thread->shared.call;
 	request->counted = call->counted;
 	request->cancelled = false;
-	count_sent(call, &request->operation);
+	count_sent(call, request->operation.function, &request->operation);
 	if (trace_is_on(this_core()))
 		event_started(&request->operation, offset_of(request));
 	set_state(request, MPI_REQUEST_OPEN);
@@ -201,8 +200,9 @@ void request_made(struct call *call)
 		else
 			set_state(request, MPI_REQUEST_INACTIVE);
 	} else if (HAS(call, request)) {
-		count_sent(call, operation);
-		count_received(call->thread, call->counted ? call->totals : NULL, operation, NULL);
+		count_sent(call, call->function, operation);
+		count_received(call->thread, call->counted ? call->totals : NULL, call->function,
+			       operation, NULL);
 		if (trace_is_on(this_core()))
 			event_started(operation, 0);
 	}
@@ -311,8 +311,7 @@ static void abandon(struct request *request)
 	mpi.shared->unsure_messages +=
 		receives_message(request->operation.function) || request->cancelled;
 	if (trace_is_on(this_core()))
-		event_noted(&request->operation, offset_of(request),
-			    TRACE_FREED);
+		event_noted(&request->operation, offset_of(request), TRACE_FREED);
 }
 
 void request_freed(struct call *call)
@@ -343,7 +342,9 @@ FAST_PATH void finish(struct call *call, struct request *request, word statuses,
 			abandon(request);
 			return;
 		}
-		status = (struct status){.source = operation->envelope.from, .tag = operation->envelope.receive_tag, .bytes = operation->received_bytes};
+		status = (struct status){.source = operation->envelope.from,
+					 .tag = operation->envelope.receive_tag,
+					 .bytes = operation->received_bytes};
 	}
 	if (unlikely(request->cancelled) && status.cancelled) {
 		mpi.shared->unsure_messages += sends_message(operation->function);
@@ -352,7 +353,7 @@ FAST_PATH void finish(struct call *call, struct request *request, word statuses,
 		return;
 	}
 	count_received(thread, request->counted ? block_at(request->shared.call) : NULL,
-		       operation, informative ? &status : NULL);
+		       operation->function, operation, informative ? &status : NULL);
 	if (trace_is_on(this_core()))
 		event_ended(operation, id, informative ? &status : NULL);
 }
@@ -374,7 +375,8 @@ FAST_PATH void complete(struct call *call, size_t index, size_t slot, bool faile
 	if (unlikely(failed))
 		abandon(request);
 	else
-		finish(call, request, HAS(call, status) ? call->arg.status : call->arg.statuses, slot);
+		finish(call, request, HAS(call, status) ? call->arg.status : call->arg.statuses,
+		       slot);
 	/* Only a persistent request outlives its completion, and not always a failed one. */
 	set_state(request, handle_at(call->arg.requests, index) == mpi.dialect.null_request
 				   ? MPI_REQUEST_UNUSED
@@ -412,7 +414,7 @@ void requests_completed(struct call *call, int result)
 		return;
 	}
 
-	const int *indices = HAS(call, index)	  ? (const int *)arg->index
+	const int *indices = HAS(call, index)     ? (const int *)arg->index
 			     : HAS(call, indices) ? (const int *)arg->indices
 						  : NULL;
 	int done = HAS(call, index) ? 1 : HAS(call, done) ? int_at(arg->done) : (int)count;

@@ -41,7 +41,8 @@ static bool is_decoration(const char *text)
 {
 	text += strspn(text, "_");
 	return !*text || !strcasecmp(text, "f") || !strcasecmp(text, "c") ||
-	       skip_prefix(&text, "f08") || skip_prefix(&text, "cptr") || skip_prefix(&text, "cdesc");
+	       skip_prefix(&text, "f08") || skip_prefix(&text, "cptr") ||
+	       skip_prefix(&text, "cdesc");
 }
 
 static uint16_t function_served(word address)
@@ -96,7 +97,8 @@ static SLOW_PATH bool renew_frames(struct mpi_thread *thread)
 	return true;
 }
 
-static SLOW_PATH const struct known_frame *learn(struct mpi_thread *thread, word address, uint32_t id)
+static SLOW_PATH const struct known_frame *learn(struct mpi_thread *thread, word address,
+						 uint32_t id)
 {
 	KEEP_ERRNO;
 	static const struct known_frame unknown = {.is_last = true};

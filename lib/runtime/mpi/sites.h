@@ -31,6 +31,7 @@ HIDDEN extern _Atomic uint64_t caller_unloads;
 
 /*
  * For a caller that is not known to be the program: the return address in the program, or 0 if the
- * call is the binding's, the tool's or the MPI's own. `in_wrapper` is call_begin()'s return address.
+ * call is the binding's, the tool's or the MPI's own. `in_wrapper` is call_begin()'s return
+ * address.
  */
 word site_behind(struct mpi_thread *thread, const struct call *call, word site, word in_wrapper);

@@ -29,7 +29,8 @@ FAST_PATH void add_shared(_Atomic uint64_t *total, uint64_t amount)
 	if (unlikely(mpi.threaded))
 		atomic_fetch_add_explicit(total, amount, memory_order_relaxed);
 	else
-		atomic_store_explicit(total, atomic_load_explicit(total, memory_order_relaxed) + amount,
+		atomic_store_explicit(total,
+				      atomic_load_explicit(total, memory_order_relaxed) + amount,
 				      memory_order_relaxed);
 }
 
@@ -103,9 +104,10 @@ FAST_PATH bool receives_message(const struct function *function)
 }
 
 /* Once MPI has accepted the operation. */
-FAST_PATH void count_sent(struct call *call, const struct operation *operation)
+FAST_PATH void count_sent(struct call *call, const struct function *function,
+			  const struct operation *operation)
 {
-	if (sends_message(operation->function))
+	if (sends_message(function))
 		count_message_sent(call, operation);
 	else if (operation->sent_bytes && call->counted)
 		count_size(call, operation->sent_bytes, false);
@@ -113,16 +115,16 @@ FAST_PATH void count_sent(struct call *call, const struct operation *operation)
 
 /* A status counts only for the functions that have one of their own, or through a request. */
 FAST_PATH void count_received(struct mpi_thread *thread, struct shm_mpi_call *totals,
-			      const struct operation *operation, const struct status *status)
+			      const struct function *function, const struct operation *operation,
+			      const struct status *status)
 {
 	uint64_t bytes = operation->received_bytes;
 
-	if (receives_message(operation->function)) {
+	if (receives_message(function)) {
 		if (status)
-			count_message_received(thread, totals,
-					       status->source, status->bytes);
+			count_message_received(thread, totals, status->source, status->bytes);
 	} else if (bytes && totals) {
-		if (operation->function->action == ACTION_READ && status && status->bytes < bytes)
+		if (function->action == ACTION_READ && status && status->bytes < bytes)
 			bytes = status->bytes;
 		add_shared(&totals->received_bytes, bytes);
 	}

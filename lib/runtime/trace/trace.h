@@ -96,6 +96,11 @@ static inline __attribute__((always_inline)) void trace_message(struct rt_thread
 		uint64_t words[TRACE_MESSAGE_WORDS];
 	} record = {*message};
 
+	/* The last two words are pairs; loading one would wait for the stores of its halves. */
+	record.words[TRACE_MESSAGE_WORDS - 2] =
+		(uint64_t)message->tag << 32 | (uint32_t)message->peer;
+	record.words[TRACE_MESSAGE_WORDS - 1] = (uint64_t)message->action << 32 | message->type;
+
 	if (trace_is_on(thread))
 		trace_write(thread, &trace_thread(thread)->calls, trace_thread(thread)->calls.ticks,
 			    TRACE_MESSAGE, record.words, TRACE_MESSAGE_WORDS);

@@ -9,7 +9,8 @@ static const int uneven[] = {1, 2, 3}, offsets[] = {0, 8, 16}, byte_offsets[] = 
 SCENARIO(rooted)
 {
 	MPI_Bcast(out, 2, MPI_INT, 1, WORLD);
-	MPI_Reduce(rank == 1 ? MPI_IN_PLACE : out, rank == 1 ? in : NULL, 3, MPI_INT, MPI_SUM, 1, WORLD);
+	MPI_Reduce(rank == 1 ? MPI_IN_PLACE : out, rank == 1 ? in : NULL, 3, MPI_INT, MPI_SUM, 1,
+		   WORLD);
 	if (rank == 1) {
 		MPI_Gather(MPI_IN_PLACE, -1, NO_TYPE, in, 2, MPI_INT, 1, WORLD);
 		MPI_Gatherv(MPI_IN_PLACE, -1, NO_TYPE, in, uneven, offsets, MPI_INT, 1, WORLD);
@@ -54,8 +55,8 @@ SCENARIO(between_groups)
 	MPI_Comm_split(WORLD, rank == 2, 0, &side);
 	MPI_Intercomm_create(side, 0, WORLD, rank == 2 ? 0 : 2, 0, &across);
 	MPI_Bcast(out, 2, MPI_INT, root, across);
-	MPI_Gather(out, 3, rank == 2 ? MPI_INT : NO_TYPE, in, 3, rank == 0 ? MPI_INT : NO_TYPE, root,
-		   across);
+	MPI_Gather(out, 3, rank == 2 ? MPI_INT : NO_TYPE, in, 3, rank == 0 ? MPI_INT : NO_TYPE,
+		   root, across);
 	MPI_Allgather(out, 1, MPI_INT, in, 1, MPI_INT, across);
 }
 
@@ -86,7 +87,8 @@ SCENARIO(one_sided)
 	MPI_Accumulate(out, 4, MPI_INT, next, 16, 4, MPI_INT, MPI_SUM, window);
 	MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
 	MPI_Win_lock(MPI_LOCK_SHARED, next, 0, window);
-	MPI_Get_accumulate(NULL, 0, NO_TYPE, in, 5, MPI_INT, next, 24, 5, MPI_INT, MPI_NO_OP, window);
+	MPI_Get_accumulate(NULL, 0, NO_TYPE, in, 5, MPI_INT, next, 24, 5, MPI_INT, MPI_NO_OP,
+			   window);
 	MPI_Fetch_and_op(out, in + 8, MPI_INT, next, 32, MPI_SUM, window);
 	MPI_Rget(in + 16, 6, MPI_INT, next, 40, 6, MPI_INT, window, &request);
 	MPI_Wait(&request, MPI_STATUS_IGNORE);

@@ -153,10 +153,12 @@ SCENARIO(wildcards)
 
 SCENARIO(halo)
 {
-	int left = rank ? rank - 1 : MPI_PROC_NULL, right = rank + 1 < ranks ? rank + 1 : MPI_PROC_NULL;
+	int left = rank ? rank - 1 : MPI_PROC_NULL,
+	    right = rank + 1 < ranks ? rank + 1 : MPI_PROC_NULL;
 	MPI_Request requests[2];
 
-	MPI_Sendrecv(out, 8, MPI_CHAR, right, 0, in, 8, MPI_CHAR, left, 0, WORLD, MPI_STATUS_IGNORE);
+	MPI_Sendrecv(out, 8, MPI_CHAR, right, 0, in, 8, MPI_CHAR, left, 0, WORLD,
+		     MPI_STATUS_IGNORE);
 	MPI_Sendrecv_replace(in, 16, MPI_CHAR, left, 0, right, 0, WORLD, MPI_STATUS_IGNORE);
 	MPI_Irecv(in, 32, MPI_CHAR, left, 0, WORLD, &requests[0]);
 	MPI_Isend(out, 32, MPI_CHAR, right, 0, WORLD, &requests[1]);
@@ -173,7 +175,8 @@ SCENARIO(huge)
 	if (rank == 0)
 		MPI_Send(buffer, bytes / sizeof(double), MPI_DOUBLE, 1, 0, WORLD);
 	else
-		MPI_Recv(buffer, bytes / sizeof(double), MPI_DOUBLE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+		MPI_Recv(buffer, bytes / sizeof(double), MPI_DOUBLE, 0, 0, WORLD,
+			 MPI_STATUS_IGNORE);
 #if MPI_VERSION >= 4
 	if (rank == 0)
 		MPI_Send_c(buffer, bytes, MPI_CHAR, 1, 0, WORLD);
@@ -188,7 +191,8 @@ SCENARIO(mpi4)
 {
 	MPI_Request request;
 
-	MPI_Isendrecv(out, 12, MPI_CHAR, 1 - rank, 0, in, 12, MPI_CHAR, 1 - rank, 0, WORLD, &request);
+	MPI_Isendrecv(out, 12, MPI_CHAR, 1 - rank, 0, in, 12, MPI_CHAR, 1 - rank, 0, WORLD,
+		      &request);
 	MPI_Wait(&request, MPI_STATUS_IGNORE);
 	if (rank == 0)
 		MPI_Psend_init(out, 4, 5, MPI_INT, 1, 0, WORLD, MPI_INFO_NULL, &request);
@@ -205,8 +209,8 @@ SCENARIO(mpi4)
 		MPI_Wait(&request, MPI_STATUS_IGNORE);
 	}
 	MPI_Request_free(&request);
-	MPI_Alltoallv_c(out, (MPI_Count[]){3, 3}, (MPI_Aint[]){0, 3}, MPI_INT, in, (MPI_Count[]){3, 3},
-			(MPI_Aint[]){0, 3}, MPI_INT, WORLD);
+	MPI_Alltoallv_c(out, (MPI_Count[]){3, 3}, (MPI_Aint[]){0, 3}, MPI_INT, in,
+			(MPI_Count[]){3, 3}, (MPI_Aint[]){0, 3}, MPI_INT, WORLD);
 	rank ? MPI_Bcast(in, 1, MPI_INT, 0, WORLD) : MPI_Bcast_c(in, 1, MPI_INT, 0, WORLD);
 }
 #endif

@@ -1,4 +1,5 @@
-/* For loader.c. With -DSTUB it brings an MPI of its own that does next to nothing. */
+/* For loader.c. With -DSTUB it brings an MPI of its own that does next to nothing;
+ * with -DUNKNOWN as well, that has the looks of a real one. */
 #include <stdio.h>
 
 #ifdef STUB
@@ -19,6 +20,13 @@ int MPI_Finalize(void)
 {
 	return 0;
 }
+
+#ifdef UNKNOWN
+int PMPI_Comm_size(void)
+{
+	return 1;
+}
+#endif
 #else
 #include <mpi.h>
 #endif
