@@ -51,7 +51,7 @@ shapes_page() {
 	relay_page
 	drive relay.html profile/text '#overview' >overview
 	contains "$(cat overview)" "wait for rank 0"
-	contains "$(cat overview)" "for rank 0 (late sender), at produce, then MPI_Send"
+	contains "$(cat overview)" "for rank 0 (late sender), which runs produce, then MPI_Send"
 }
 
 @test "the timeline zooms and pans by wheel, drag and keys" {

@@ -1,6 +1,7 @@
 // A canvas that stays sharp, and repaints once a frame when asked, resized or given a new theme.
 import { LABEL_COLOUR } from "page/colours.js";
 import { el } from "page/dom.js";
+import { brief } from "page/format.js";
 import { currentTheme } from "page/theme.js";
 
 export class Surface {
@@ -69,18 +70,17 @@ export class Surface {
 }
 
 /**
- * As much of a name as fits: its outer scopes give way first, and then its end.
+ * As much of a name as fits: its arguments and scopes give way first, and then its end.
  * @param {CanvasRenderingContext2D} pen
  * @param {string} name
  * @param {number} room
  */
 export function fitted(pen, name, room) {
-	let width = pen.measureText(name).width;
-	for (let scope; width > room && (scope = /^\w+::(?=.)/.exec(name)); ) {
-		name = name.slice(scope[0].length);
+	let width = 0;
+	for (name of [name, brief(name), brief(name).replace(/^\w+::(?=.)/, "")]) {
 		width = pen.measureText(name).width;
+		if (width <= room) return name;
 	}
-	if (width <= room) return name;
 	const kept = Math.floor((name.length * room) / width) - 2;
 	return kept > 1 ? `${name.slice(0, kept)}…` : "";
 }

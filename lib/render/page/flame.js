@@ -12,6 +12,8 @@ import { showTooltip, tooltipOn } from "page/tooltip.js";
 
 const ROW_HEIGHT = 20;
 const NARROWEST = 1 / 3000;
+// A deep sliver would make the graph tall and mostly empty.
+const NARROWEST_ROW = 1 / 200;
 // Browsers refuse much taller canvases. Zooming in reaches deeper frames.
 const MOST_ROWS = 300;
 const MOST_CALLERS = 100;
@@ -59,7 +61,7 @@ class FlameGraph {
 			this.rows.unshift([{ box: up, left: 0, width: 1 }]);
 		}
 		let row = [{ box, left: 0, width: 1 }];
-		for (; row.length > 0 && this.rows.length < MOST_ROWS; ) {
+		while (row.some(({ width }) => width >= NARROWEST_ROW) && this.rows.length < MOST_ROWS) {
 			this.rows.push(row);
 			row = row.flatMap((placed) => this.placeChildren(placed));
 		}
@@ -67,7 +69,7 @@ class FlameGraph {
 		const cost = weight(box.total[this.side], this.flame.unit);
 		this.status.textContent =
 			(box.parent ? `${box.frame.short}: ${cost}` : `${cost} in all`) +
-			(row.length > 0 ? ". Zoom in on the last row for deeper calls." : "");
+			(row.length > 0 ? " · zoom in for deeper calls" : "");
 	}
 
 	/** @param {Placed} parent */

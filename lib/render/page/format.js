@@ -92,3 +92,10 @@ export function cellText(cell, columnType) {
 	const write = BY_TYPE[typeof cell === "object" && cell ? cell.type : columnType];
 	return typeof value === "number" && write ? write(value) : String(value ?? "");
 }
+
+/**
+ * Leaves out the arguments of the C++ names in a text, and all scopes but the innermost.
+ * @param {string} text
+ */
+export const brief = (text) =>
+	text.replace(/(?<=[\w>])\([^()]*\)( const)?/g, "").replace(/\w+::(?=\w+::)/g, "");

@@ -1,6 +1,6 @@
 // Paints what joins a timeline's rows: messages, tasks' ways from submit to start, the critical path.
 import { Flag } from "page/trace.js";
-import { Mode, ROW_GAP } from "page/viewport.js";
+import { Mode } from "page/viewport.js";
 
 /** @import { Theme } from "page/theme.js" */
 /** @import { Arrow, Pick, Trace } from "page/trace.js" */
@@ -17,21 +17,18 @@ const MOST_HANDOVERS = 150;
  * @param {Line[]} lines
  */
 function strokeArrows(pen, lines) {
+	// As one path, so that a burst of messages is no darker than one.
+	pen.beginPath();
 	for (const [x0, y0, x1, y1] of lines) {
 		const angle = Math.atan2(y1 - y0, x1 - x0);
-		pen.beginPath();
 		pen.moveTo(x0, y0);
 		pen.lineTo(x1, y1);
-		pen.stroke();
-		pen.beginPath();
-		pen.moveTo(x1, y1);
-		for (const barb of [-0.4, 0.4]) {
-			pen.lineTo(x1 - 7 * Math.cos(angle + barb), y1 - 7 * Math.sin(angle + barb));
+		for (const barb of [-0.45, 0.45]) {
+			pen.moveTo(x1 - 6 * Math.cos(angle + barb), y1 - 6 * Math.sin(angle + barb));
+			pen.lineTo(x1, y1);
 		}
-		pen.moveTo(x0, y0);
-		pen.arc(x0, y0, 1.8, 0, 2 * Math.PI);
-		pen.fill();
 	}
+	pen.stroke();
 }
 
 export class LinkPainter {
@@ -118,7 +115,7 @@ export class LinkPainter {
 		const lines = this.visibleLines();
 		if (lines.length > MOST_ARROWS) return -1;
 		pen.strokeStyle = pen.fillStyle = theme.text;
-		pen.globalAlpha = lines.length > MOST_ARROWS / 3 ? 0.35 : 0.65;
+		pen.globalAlpha = lines.length > MOST_ARROWS / 3 ? 0.5 : 0.7;
 		strokeArrows(pen, lines);
 		pen.globalAlpha = 1;
 		return lines.length;
@@ -137,7 +134,7 @@ export class LinkPainter {
 		if (trace.flags[span] & Flag.SUBMITTED) lines.push(this.submitLine(pick));
 		const x = Math.max(view.left - 2, view.x(trace.start[span]));
 		const right = Math.min(view.left + view.width + 2, view.x(trace.stop[span]));
-		const height = Math.min(16, view.rowHeight(row));
+		const height = view.mode === Mode.CALLS ? view.laneHeight - 2 : view.rowHeight(row);
 		pen.strokeStyle = pen.fillStyle = theme.text;
 		pen.lineWidth = 1.5;
 		pen.strokeRect(x, view.middle(row, lane) - height / 2 - 0.5, right - x, height);
@@ -148,7 +145,7 @@ export class LinkPainter {
 	/** @param {number} row */
 	pathY(row) {
 		const { view } = this;
-		return view.top(row + 1) - (view.mode === Mode.CALLS ? ROW_GAP - 2 : 2);
+		return view.top(row + 1) - (view.mode === Mode.CALLS ? view.rowGap - 3 : 2);
 	}
 
 	/**

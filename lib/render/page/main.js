@@ -25,9 +25,11 @@ function sectionsOf(page) {
 	const parts = [
 		overviewSection(page),
 		page.timeline && timelineSection(page.timeline),
+		!compares && flame,
 		page.rankTimes && page.rankTimes.length > 1 && ranksSection(page.rankTimes),
 		page.matrix && page.matrix.cells.length > 0 && matrixSection(page.matrix),
-		...(compares ? [tablesPart, flame] : [flame, tablesPart]),
+		tablesPart,
+		compares && flame,
 	];
 	return /** @type {HTMLElement[]} */ (parts.filter(Boolean));
 }

@@ -1,7 +1,7 @@
 // The first screen: what ran, where its time went, and what to do about it.
 import { ACTIVITY_COLOURS, colourOf, css } from "page/colours.js";
 import { el, notes, swatch } from "page/dom.js";
-import { bytes, count, counted, percent, seconds, share } from "page/format.js";
+import { brief, bytes, count, counted, percent, seconds, share } from "page/format.js";
 import { records } from "page/table.js";
 
 /** @import { FrameKind, Page } from "page/data" */
@@ -60,7 +60,7 @@ export function hotSpots(page) {
 }
 
 /** @param {string} name */
-const code = (name) => el("code", {}, name);
+const code = (name) => el("code", { title: name }, brief(name));
 
 /**
  * The one thing to know: a hang, or else time that is lost, or else where the time goes.
@@ -82,8 +82,10 @@ function verdict(page, figures, hottest) {
 		];
 	}
 	const [finding] = rowsOf(page, "advice");
-	if (finding?.seconds >= figures.wall_s / 10)
-		return [finding.message.replace(/\. [A-Z].*/s, ".")];
+	if (finding?.seconds >= figures.wall_s / 10) {
+		const sentence = finding.message.replace(/\. [A-Z].*/s, ".");
+		return [sentence, finding.where && " ", finding.where && code(finding.where)];
+	}
 	if (figures.mpi_pct >= 10 && figures.imbalance_pct >= Math.max(10, figures.mpi_pct / 2)) {
 		return [
 			`The others wait for rank ${figures.slowest_rank}: it spends ` +
@@ -174,7 +176,7 @@ function hotSpotList(spots) {
 	const items = spots.slice(0, LISTED_SPOTS).map((spot) => {
 		const width = (100 * spot.share) / spots[0].share;
 		const bar = el("i", { style: `width: ${width}%; background: ${css(colourOf(spot))}` });
-		const name = el("code", { title: spot.name }, spot.short);
+		const name = el("code", { title: spot.name }, brief(spot.short));
 		return el(
 			"li",
 			{},
@@ -203,20 +205,20 @@ function adviceList(page, figures) {
 	});
 	const more = findings.length - items.length;
 	const [wait] = rowsOf(page, "waits").sort((a, b) => b.seconds - a.seconds);
+	const healthy = items.length === 0 && !(wait?.seconds >= figures.wall_s / 10);
 	return el(
 		"div",
 		{ class: "card" },
 		el("h2", {}, "Advice"),
-		items.length > 0
-			? el("ol", { class: "findings" }, ...items)
-			: el("p", { class: "healthy" }, "No check found a problem."),
+		items.length > 0 && el("ol", { class: "findings" }, ...items),
+		healthy && el("p", { class: "healthy" }, "No check found a problem."),
 		more > 0 && el("p", { class: "status" }, `The advice table has ${more} more.`),
 		wait &&
 			el(
 				"p",
 				{ class: "longest-wait" },
-				`Most waiting: rank ${wait.rank} waits ${seconds(wait.seconds)} ` +
-					`for rank ${wait.cause_rank} (${wait.kind.replace("-", " ")}), at `,
+				`The most waiting: rank ${wait.rank} waits ${seconds(wait.seconds)} ` +
+					`for rank ${wait.cause_rank} (${wait.kind.replace("-", " ")}), which runs `,
 				code(wait.where),
 				".",
 			),

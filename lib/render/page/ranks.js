@@ -20,12 +20,17 @@ const outsideMpi = ({ parts }) => parts[0] + parts[1];
  * @param {number} longest
  * @param {string[]} names of the parts
  * @param {string} label
+ * @param {boolean} roomy enough for figures in the bar
  */
-function bar(group, longest, names, label) {
+function bar(group, longest, names, label, roomy) {
 	const busiest = group.reduce((a, b) => (outsideMpi(b) > outsideMpi(a) ? b : a));
 	const { rank, wall, parts } = busiest;
 	const segments = parts.map((part, i) =>
-		el("i", { style: `width: ${(100 * part) / longest}%; background: ${COLOURS[i]}` }),
+		el(
+			"i",
+			{ style: `width: ${(100 * part) / longest}%; background: ${COLOURS[i]}` },
+			roomy && part > longest / 10 && seconds(part),
+		),
 	);
 	const row = el(
 		"li",
@@ -65,7 +70,13 @@ export function ranksSection(times) {
 		const rows = Array.from({ length: bars }, (_, i) => {
 			const group = order.slice(i * together, (i + 1) * together);
 			const labelled = i % Math.ceil(bars / MOST_LABELS) === 0;
-			return bar(group, longest, names, labelled ? `rank ${group[0].rank}` : "");
+			return bar(
+				group,
+				longest,
+				names,
+				labelled ? `rank ${group[0].rank}` : "",
+				bars <= MOST_LABELS,
+			);
 		});
 		fill(list, ...rows);
 	};

@@ -3,7 +3,7 @@ import { fitted, labelBox } from "page/canvas.js";
 import { el } from "page/dom.js";
 import { Strip } from "page/strip.js";
 import { Flag, Role } from "page/trace.js";
-import { LANE_HEIGHT, Mode } from "page/viewport.js";
+import { Mode } from "page/viewport.js";
 
 /** @import { Theme } from "page/theme.js" */
 /** @import { Trace, Track } from "page/trace.js" */
@@ -64,11 +64,11 @@ export class RowPainter {
 			.slice(first, last + 1)
 			.flatMap(({ lanes }, i) =>
 				lanes.map((tracks, lane) => {
-					const y = view.top(first + i) + lane * LANE_HEIGHT;
-					return { y, height: LANE_HEIGHT - 1, tracks, rows: 0 };
+					const y = view.top(first + i) + lane * view.laneHeight;
+					return { y, height: view.laneHeight - 1, tracks, rows: 0 };
 				}),
 			)
-			.filter(({ y }) => y > -LANE_HEIGHT && y < view.height);
+			.filter(({ y }) => y > -view.laneHeight && y < view.height);
 	}
 
 	threadBands() {
@@ -108,7 +108,7 @@ export class RowPainter {
 			const right = Math.min(view.left + view.width + 1, view.x(stop[i]));
 			const joined = trace.flags[i] & Flag.BLOCK && track.role !== Role.SAMPLE;
 			pen.fillStyle = theme.card;
-			pen.fillRect(Math.round(right) - 1, y, 1, LANE_HEIGHT - 1);
+			pen.fillRect(Math.round(right) - 1, y, 1, view.laneHeight - 1);
 			if (joined) {
 				for (let notch = x + 2; notch < right; notch += 5) pen.fillRect(notch, y, 2, 3);
 			}
@@ -124,7 +124,7 @@ export class RowPainter {
 				pen,
 				text,
 				x,
-				y + LANE_HEIGHT / 2 - 0.5,
+				y + view.laneHeight / 2 - 0.5,
 				right - x,
 				faint ? theme.text : undefined,
 			);
@@ -146,7 +146,9 @@ export class RowPainter {
 		for (let row = first; row <= last; row += stride) {
 			const { group, thread } = trace.rows[row];
 			const bottom = view.top(row + 1) - NAME_HEIGHT;
-			const y = Math.max(view.top(row), Math.min(0, bottom)) + NAME_HEIGHT / 2 + 1;
+			const y =
+				Math.max(view.top(row), Math.min(0, bottom)) +
+				Math.min(view.laneHeight, Math.max(NAME_HEIGHT, view.rowHeight(row))) / 2;
 			const groupText = fitted(pen, group, thread ? view.left * 0.6 : view.left - 8);
 			pen.fillStyle = theme.text;
 			pen.textAlign = "left";

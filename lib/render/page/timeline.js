@@ -10,7 +10,7 @@ import { ACTIVITIES, LOAD_HEIGHT, LoadChart } from "page/load.js";
 import { RowPainter } from "page/rows.js";
 import { hideTooltip, showTooltip, tooltipOn } from "page/tooltip.js";
 import { Flag, Role, Trace } from "page/trace.js";
-import { LANE_HEIGHT, Mode, Viewport } from "page/viewport.js";
+import { Mode, Viewport } from "page/viewport.js";
 
 /** @import { Details, Timeline } from "page/data" */
 /** @import { Pick } from "page/trace.js" */
@@ -152,7 +152,7 @@ class TimelineView {
 		const { view, trace } = this;
 		if (offsetX < view.left) return null;
 		const row = view.rowAt(offsetY);
-		const pointedLane = Math.floor((offsetY - view.top(row)) / LANE_HEIGHT);
+		const pointedLane = Math.floor((offsetY - view.top(row)) / view.laneHeight);
 		let least = REACH_PIXELS * view.nsPerPixel;
 		let pick = null;
 		for (const [lane, tracks] of trace.rows[row].lanes.entries()) {
@@ -259,7 +259,7 @@ class TimelineView {
 	measure() {
 		const { view } = this;
 		const width = this.body.canvas.clientWidth;
-		view.left = Math.round(Math.min(Math.max(84, 7 * this.longestName + 24), 200, width / 3));
+		view.left = Math.round(Math.min(Math.max(100, 7 * this.longestName + 24), 200, width / 3));
 		view.width = Math.max(1, width - view.left);
 	}
 

@@ -3,8 +3,7 @@
 /** @import { Trace } from "page/trace.js" */
 
 export const Mode = { CALLS: 0, COMPACT: 1, FIT: 2 };
-export const LANE_HEIGHT = 18;
-export const ROW_GAP = 10;
+const FEW_LANES = 12;
 const TALLEST = 540;
 const SHORTEST_NS = 50;
 
@@ -18,6 +17,9 @@ export class Viewport {
 		this.left = 0;
 		this.width = 1;
 		this.scroll = 0;
+		const roomy = trace.rows.reduce((sum, { lanes }) => sum + lanes.length, 0) <= FEW_LANES;
+		this.laneHeight = roomy ? 24 : 18;
+		this.rowGap = roomy ? 18 : 10;
 		this.mode = Mode.CALLS;
 		/** Where each row begins, and where the last ends. */
 		this.tops = new Float64Array(trace.rows.length + 1);
@@ -34,7 +36,9 @@ export class Viewport {
 		this.mode = mode;
 		rows.forEach(({ lanes }, i) => {
 			const height =
-				mode === Mode.CALLS ? Math.max(1, lanes.length) * LANE_HEIGHT + ROW_GAP : even;
+				mode === Mode.CALLS
+					? Math.max(1, lanes.length) * this.laneHeight + this.rowGap
+					: even;
 			this.tops[i + 1] = this.tops[i] + height;
 		});
 	}
@@ -83,7 +87,7 @@ export class Viewport {
 	middle(row, lane) {
 		if (this.mode !== Mode.CALLS) return this.top(row) + this.rowHeight(row) / 2;
 		const index = lane < 0 ? Math.max(0, this.trace.rows[row].lanes.length + lane) : lane;
-		return this.top(row) + (index + 0.5) * LANE_HEIGHT;
+		return this.top(row) + (index + 0.5) * this.laneHeight;
 	}
 
 	/** @param {number} y */

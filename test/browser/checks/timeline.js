@@ -48,7 +48,7 @@ export async function zoomAndPan(page) {
 /** In relay.c, rank 1 spends its life in ten calls of MPI_Recv. */
 export async function messages(page) {
 	const height = (await page.locator(ROWS).boundingBox()).height;
-	const receives = height - 14;
+	const receives = height - 26;
 	await search(page, "#timeline", "MPI_Send");
 	await press(page, "Enter");
 	assert.match(
