@@ -48,8 +48,8 @@ static int render(struct table *table, const struct side *a, const struct side *
 	if (rendering->sort && table_sort_by_name(table, rendering->sort, err) < 0)
 		return -1;
 	table_keep_top(table, (size_t)MAX(rendering->top, 0));
-	return diff_page_write(out, table, a->runs.at[0], b->runs.at[0], request->viewing.source,
-			       err);
+	diff_page_write(out, table, a, b, &request->viewing);
+	return 0;
 }
 
 int compare_print(struct table *table, const struct side *a, const struct side *b,

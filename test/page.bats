@@ -42,15 +42,16 @@ shapes_page() {
 
 @test "a comparison's flame graph shows what grew and what vanished" {
 	write_shapes
-	printf '%s\n' 'main;solve 30' 'main;solve;dot 100' >after.folded
-	hpcprof diff --format html shapes.folded after.folded >diff.html
+	printf '%s\n' 'main;solve 30' 'main;solve;dot 90' >after1.folded
+	printf '%s\n' 'main;solve.isra.0 30' 'main;solve.isra.0;dot 110' >after2.folded
+	hpcprof diff --format html shapes.folded --vs after1.folded after2.folded >diff.html
 	drive diff.html profile/comparison
 }
 
 @test "the first screen names the rank that the others wait for, and its code" {
 	relay_page
 	drive relay.html profile/text '#overview' >overview
-	contains "$(cat overview)" "wait for rank 0"
+	grep . overview | sed -n 2p | grep -i 'rank 0'
 	contains "$(cat overview)" "for rank 0 (late sender), which runs produce, then MPI_Send"
 }
 
@@ -116,6 +117,22 @@ shapes_page() {
 	for kind in CPU GPU Utility; do
 		cut -f2 contents | grep -q "^$kind"
 	done
+}
+
+@test "the page of a hung job names the rank, and says that the job was killed" {
+	need mpirun.openmpi
+	compile mpicc.openmpi export/relay.c
+	hpcprof run -q mpirun.openmpi -np 2 ./relay hang 3>&- &
+	for _ in {1..300}; do
+		hpcprof report --view hang -f tsv 2>/dev/null | grep -q suspect && break
+		sleep 0.2
+	done
+	kill $!
+	wait $! || true
+	hpcprof export -o hung.html
+	drive hung.html profile/text '#overview' >overview
+	contains "$(cat overview)" "The job hangs on rank 0, in main"
+	contains "$(cat overview)" "killed"
 }
 
 @test "a baseline, which has no stacks, still gets its figures" {

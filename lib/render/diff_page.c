@@ -2,33 +2,29 @@
 
 #include "render/page.h"
 
-int diff_page_write(struct strbuf *out, const struct table *table, const struct run *a,
-		    const struct run *b, const char *source, struct error *err)
+void diff_page_write(struct strbuf *out, const struct table *table, const struct side *a,
+		     const struct side *b, const struct view_options *viewing)
 {
-	struct export_options options = {.source = source};
+	struct export_options options = {viewing->source, .fold_mpi = viewing->fold_mpi};
+	struct table rows = *table;
 	struct stacks stacks;
-	char *facts[] = {xformat("A: %s", a->name), xformat("B: %s", b->name)};
-	/* A comparison of other things than code stands without the graph, and says why it has
-	 * none. */
-	bool has_graph = stacks_build(&stacks, b, a, &options, err) == 0;
-	char *lack = xformat("there is no flame graph: %s", has_graph ? "" : err->message);
+	struct error lack;
+	bool has_graph = stacks_compare(&stacks, a, b, &options, &lack) == 0;
 
-	page_begin(out, page_title(b));
+	if (!has_graph)
+		error_prefix(&lack, "there is no flame graph");
+	page_begin(out, page_title(b->runs.at[0]));
 	page_member(out, "facts");
-	page_strings(out, (const char *const *)facts, COUNT_OF(facts));
+	page_strings(out, table->headings.at, table->headings.count);
 	page_member(out, "notes");
-	page_strings(out, (const char *const *)&lack, !has_graph);
+	page_strings(out, (const char *[]){lack.message}, !has_graph);
 	page_member(out, "tables");
 	strbuf_char(out, '[');
-	page_table(out, "diff", table);
+	rows.headings.count = 0;
+	page_table(out, "diff", &rows);
 	strbuf_char(out, ']');
-	if (has_graph && stacks.nodes.at[0].total[SIDE_SHOWN] &&
-	    stacks.nodes.at[0].total[SIDE_BASELINE])
-		page_flame(out, &stacks, b);
+	if (has_graph)
+		page_flame(out, &stacks, b->runs.at[0]);
 	page_end(out);
 	stacks_release(&stacks);
-	free(lack);
-	free(facts[0]);
-	free(facts[1]);
-	return 0;
 }

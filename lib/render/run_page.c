@@ -149,7 +149,7 @@ static int write_html(const struct run *run, const struct export_options *option
 	struct stacks stacks;
 	struct sketch sketch;
 	struct timeline_tap tap = sketch_init(&sketch, run);
-	int status = stacks_build(&stacks, run, NULL, options, err);
+	int status = stacks_build(&stacks, run, options, err);
 
 	if (status == 0)
 		status = sketch_read_events(&sketch, err);

@@ -3,13 +3,18 @@
 #include <inttypes.h>
 
 #include "analysis/calltree.h"
+#include "analysis/diff/match.h"
+#include "analysis/diff/setup.h"
 
 static uint32_t intern_frame(struct stacks *stacks, const struct function *function)
 {
 	struct strbuf key = {0};
 
+	strbuf_add(&key, function->name);
+	if (stacks->compares)
+		match_plain_name(&key, &stacks->rebuilt);
+	strbuf_char(&key, '\0');
 	strbuf_char(&key, (char)function->kind);
-	strbuf_bytes(&key, function->name, strlen(function->name) + 1);
 	if (!stacks->compares)
 		strbuf_add(&key, function->module);
 	uint32_t frame = strtab_intern(&stacks->frame_ids, key.data, key.length);
@@ -18,7 +23,7 @@ static uint32_t intern_frame(struct stacks *stacks, const struct function *funct
 		struct function *added = vec_add(&stacks->frames);
 
 		*added = *function;
-		added->name = stacks->frame_ids.strings.at[frame].text + 1;
+		added->name = stacks->frame_ids.strings.at[frame].text;
 	}
 	strbuf_release(&key);
 	return frame;
@@ -146,8 +151,7 @@ static int add_run(struct stacks *stacks, const struct run *run, enum stack_side
 	const char *unit = run->totals[addition.source].unit;
 
 	unit = unit ? unit : "ns";
-	if (side == SIDE_BASELINE &&
-	    (addition.source != stacks->source || strcmp(unit, stacks->unit) != 0))
+	if (stacks->unit && (addition.source != stacks->source || strcmp(unit, stacks->unit) != 0))
 		return error_set(err, "the runs were not measured alike");
 	stacks->source = addition.source;
 	stacks->unit = unit;
@@ -160,13 +164,23 @@ static int add_run(struct stacks *stacks, const struct run *run, enum stack_side
 		vec_each(rank, &run->ranks)
 			add_rank(&addition, run, rank, options->split);
 	free(addition.frames_after);
+	return 0;
+}
 
-	int64_t repeats = (int64_t)run->repeats;
+static int add_side(struct stacks *stacks, const struct run *const *runs, size_t count,
+		    enum stack_side side, const struct export_options *options, struct error *err)
+{
+	int64_t repeats = 0;
 
+	for (size_t i = 0; i < count; i++) {
+		if (add_run(stacks, runs[i], side, options, err) < 0)
+			return -1;
+		repeats += (int64_t)runs[i]->repeats;
+	}
 	for (size_t i = stacks->nodes.count; i--;) {
 		struct stack_node *node = &stacks->nodes.at[i];
 
-		node->self[side] = (node->self[side] + repeats / 2) / repeats;
+		node->self[side] = (node->self[side] + repeats / 2) / MAX(repeats, 1);
 		node->total[side] += node->self[side];
 		if (i)
 			stacks->nodes.at[node->parent].total[side] += node->total[side];
@@ -226,14 +240,33 @@ static void arrange(struct stacks *stacks, int64_t floor)
 	free(old);
 }
 
-int stacks_build(struct stacks *stacks, const struct run *run, const struct run *baseline,
-		 const struct export_options *options, struct error *err)
+int stacks_build(struct stacks *stacks, const struct run *run, const struct export_options *options,
+		 struct error *err)
 {
-	*stacks = (struct stacks){.compares = baseline != NULL};
+	*stacks = (struct stacks){0};
 	group_node(stacks, NONE, "all");
-	if (add_run(stacks, run, SIDE_SHOWN, options, err) < 0 ||
-	    (baseline && add_run(stacks, baseline, SIDE_BASELINE, options, err) < 0))
+	if (add_side(stacks, &run, 1, SIDE_SHOWN, options, err) < 0)
 		return -1;
+	arrange(stacks, 0);
+	return 0;
+}
+
+int stacks_compare(struct stacks *stacks, const struct side *a, const struct side *b,
+		   const struct export_options *options, struct error *err)
+{
+	const struct side *sides[] = {[SIDE_SHOWN] = b, [SIDE_BASELINE] = a};
+
+	*stacks = (struct stacks){.compares = true};
+	sides_find_rebuilt(a, b, &stacks->rebuilt);
+	group_node(stacks, NONE, "all");
+	for (enum stack_side side = 0; side < SIDES; side++) {
+		const struct run *const *runs = (const struct run *const *)sides[side]->runs.at;
+
+		if (add_side(stacks, runs, sides[side]->runs.count, side, options, err) < 0)
+			return -1;
+		if (!stacks->nodes.at[0].total[side])
+			return error_set(err, "%s has no call stacks", runs[0]->name);
+	}
 	arrange(stacks, 0);
 	return 0;
 }
@@ -241,7 +274,7 @@ int stacks_build(struct stacks *stacks, const struct run *run, const struct run 
 int stacks_require(struct stacks *stacks, const struct run *run,
 		   const struct export_options *options, struct error *err)
 {
-	if (stacks_build(stacks, run, NULL, options, err) < 0)
+	if (stacks_build(stacks, run, options, err) < 0)
 		return -1;
 	if (stacks_are_empty(stacks))
 		return error_set(err,
@@ -256,6 +289,7 @@ void stacks_release(struct stacks *stacks)
 	vec_release(&stacks->nodes);
 	vec_release(&stacks->frames);
 	strtab_release(&stacks->frame_ids);
+	strtab_release(&stacks->rebuilt);
 	idmap_release(&stacks->node_ids);
 }
 

@@ -1,6 +1,7 @@
 /* stacks.h: the tree of named frames behind folded stacks and flame graphs, of one run or two. */
 #pragma once
 
+#include "analysis/diff/side.h"
 #include "render/export.h"
 
 enum stack_side { SIDE_SHOWN, SIDE_BASELINE, SIDES };
@@ -20,13 +21,16 @@ struct stacks {
 	bool compares;
 	size_t pruned; /* call paths that stacks_prune() dropped */
 
-	struct strtab frame_ids;
+	struct strtab frame_ids, rebuilt;
 	struct idmap node_ids;
 };
 
-/* With a baseline, frames are matched by name. Paths that cost nothing are left out. */
-int stacks_build(struct stacks *stacks, const struct run *run, const struct run *baseline,
-		 const struct export_options *options, struct error *err);
+/* Paths that cost nothing are left out. Release the stacks in any case. */
+int stacks_build(struct stacks *stacks, const struct run *run, const struct export_options *options,
+		 struct error *err);
+/* Shows b against the baseline a, with frames matched as diff matches functions. */
+int stacks_compare(struct stacks *stacks, const struct side *a, const struct side *b,
+		   const struct export_options *options, struct error *err);
 void stacks_release(struct stacks *stacks);
 
 /* Keeps the costliest paths, at most that many. What is kept keeps its figures. */

@@ -51,6 +51,12 @@ static void drop_address(struct strbuf *name, const struct strtab *rebuilt)
 	}
 }
 
+void match_plain_name(struct strbuf *name, const struct strtab *rebuilt)
+{
+	drop_suffixes(name);
+	drop_address(name, rebuilt);
+}
+
 /* Takes the line off a name that ends in FILE:LINE. */
 static size_t without_line(const char *name, int64_t *line)
 {
@@ -76,8 +82,7 @@ static void read_keys(struct matcher *matcher, const struct table *table, struct
 		if (cell_is_text(cell)) {
 			strbuf_add(name,
 				   column->flags & COLUMN_FILE ? basename(cell.text) : cell.text);
-			drop_suffixes(name);
-			drop_address(name, matcher->rebuilt);
+			match_plain_name(name, matcher->rebuilt);
 		} else if (!strcmp(column->name, "line")) {
 			entry->at.line = cell.integer;
 		} else if (cell.type != CELL_EMPTY) {

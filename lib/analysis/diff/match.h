@@ -3,6 +3,7 @@
 
 #include "analysis/table.h"
 #include "base/hash.h"
+#include "base/strbuf.h"
 
 struct matched_row {
 	const struct cell *cells; /* in the last table that has it */
@@ -24,3 +25,6 @@ struct matching {
 void match_rows(struct matching *matching, const struct table *tables, size_t count, size_t a_count,
 		const struct strtab *rebuilt, bool lines_may_shift);
 void matching_release(struct matching *matching);
+
+/* Takes off a function's name what a rebuild changes: compilers' suffixes, and addresses. */
+void match_plain_name(struct strbuf *name, const struct strtab *rebuilt);

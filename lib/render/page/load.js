@@ -11,25 +11,25 @@ const CHART_HEIGHT = 56;
 export const LOAD_HEIGHT = CHART_HEIGHT + 26;
 const FULL_SCALE = 10000;
 
-/** @type {[Activity, string][]} In the order of enum activity. */
-export const ACTIVITIES = [
-	["work", "working"],
-	["mpi", "in MPI"],
-	["wait", "waiting"],
-];
-
 export class LoadChart {
 	/**
 	 * @param {Timeline["load"]} load
 	 * @param {Viewport} view
+	 * @param {boolean} hasRanks whose time outside MPI all counts as work, even if they sleep
 	 */
-	constructor(load, view) {
+	constructor(load, view, hasRanks) {
 		const next = numbersIn(load.bins);
 		this.load = load;
 		this.view = view;
+		/** @type {[Activity, string][]} In the order of enum activity. */
+		this.activities = [
+			["work", hasRanks ? "outside MPI" : "working"],
+			["mpi", "in MPI"],
+			["wait", "waiting"],
+		];
 		this.bins = next();
 		/** For each activity, the sum of the bins before each, in threads. */
-		this.sums = ACTIVITIES.map(() => {
+		this.sums = this.activities.map(() => {
 			const sums = new Float64Array(this.bins + 2);
 			for (let i = 0; i < this.bins; i++)
 				sums[i + 1] = sums[i] + (next() * load.peak) / FULL_SCALE;
@@ -62,7 +62,7 @@ export class LoadChart {
 		const { view, load } = this;
 		if (x < view.left) return null;
 		/** @type {Details["facts"]} */
-		const facts = ACTIVITIES.map(([, name], i) => {
+		const facts = this.activities.map(([, name], i) => {
 			const threads = this.threadsAt(this.sums[i], x);
 			return [name, threads >= 0.005 && threads.toFixed(load.peak > 100 ? 0 : 2)];
 		});
@@ -79,7 +79,7 @@ export class LoadChart {
 		pen.fillStyle = theme.well;
 		pen.fillRect(view.left, 0, view.width, CHART_HEIGHT);
 		const floors = new Float64Array(view.width).fill(CHART_HEIGHT);
-		ACTIVITIES.forEach(([activity], i) => {
+		this.activities.forEach(([activity], i) => {
 			pen.fillStyle = css(ACTIVITY_COLOURS[activity]);
 			pen.globalAlpha = activity === "wait" ? 0.55 : 1;
 			for (let x = 0; x < view.width; x++) {

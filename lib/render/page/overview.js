@@ -124,7 +124,8 @@ function identity(figures) {
  * @param {Figures} figures
  */
 function tiles(page, figures) {
-	const lost = sumOf(page, "waits", "seconds");
+	// A wait that never ended is in no sum.
+	const lost = figures.state === "finished" && sumOf(page, "waits", "seconds");
 	/** @type {[label: string, value: number | undefined, write: (value: number) => string][]} */
 	const candidates = [
 		["wall time", figures.wall_s, seconds],
@@ -201,7 +202,10 @@ function adviceList(page, figures) {
 		const cost = finding.seconds > 0 && el("b", {}, seconds(finding.seconds));
 		const where = finding.where && code(finding.where);
 		const head = el("p", {}, el("strong", {}, finding.kind.replaceAll("-", " ")), cost, where);
-		return el("li", {}, head, finding.message);
+		/** @type {string[]} */
+		const texts = finding.message.split("`");
+		const parts = texts.map((text, i) => (i % 2 ? el("kbd", {}, text) : text));
+		return el("li", {}, head, ...parts);
 	});
 	const more = findings.length - items.length;
 	const [wait] = rowsOf(page, "waits").sort((a, b) => b.seconds - a.seconds);
@@ -214,6 +218,7 @@ function adviceList(page, figures) {
 		healthy && el("p", { class: "healthy" }, "No check found a problem."),
 		more > 0 && el("p", { class: "status" }, `The advice table has ${more} more.`),
 		wait &&
+			figures.state === "finished" &&
 			el(
 				"p",
 				{ class: "longest-wait" },
@@ -230,16 +235,25 @@ export function overviewSection(page) {
 	const figures = figuresOf(page);
 	const compares = !page.tables.some(({ name }) => name === "summary");
 	const spots = hotSpots(page);
-	const facts = [...page.facts, ...identity(figures)].map((fact) => el("li", {}, fact));
+	const wallChange = compares && page.facts.find((fact) => fact.startsWith("wall time: "));
+	const facts = [...page.facts, ...identity(figures)]
+		.filter((fact) => fact !== wallChange)
+		.map((fact) => el("li", {}, fact));
 	const state = figures.state && el("li", { "data-state": figures.state }, figures.state);
-	const headline = !compares ? verdict(page, figures, spots[0]) : ["What changed from A to B"];
+	const headline = !compares
+		? verdict(page, figures, spots[0])
+		: [
+				wallChange
+					? wallChange.replace("w", "W").replace("->", "→").replace("+-", "±")
+					: "What changed from A to B",
+			];
 	return el(
 		"section",
 		{ id: "overview", "aria-label": "Overview" },
-		!page.facts[0].startsWith(page.title) &&
+		!page.facts[0]?.startsWith(page.title) &&
 			el("p", { class: "command", title: page.title }, page.title),
 		el("h1", {}, ...headline),
-		el("ul", { class: "facts" }, state, ...facts),
+		el("ul", { class: compares ? "facts listed" : "facts" }, state, ...facts),
 		notes(page.notes),
 		!compares &&
 			el(

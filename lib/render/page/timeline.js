@@ -6,7 +6,7 @@ import { swatch, toggle } from "page/dom.js";
 import { bytes, count, counted, duration, moment } from "page/format.js";
 import { onDrag, onNavigationKeys, onWheel, ZOOM_STEP } from "page/gestures.js";
 import { LinkPainter } from "page/links.js";
-import { ACTIVITIES, LOAD_HEIGHT, LoadChart } from "page/load.js";
+import { LOAD_HEIGHT, LoadChart } from "page/load.js";
 import { RowPainter } from "page/rows.js";
 import { hideTooltip, showTooltip, tooltipOn } from "page/tooltip.js";
 import { Flag, Role, Trace } from "page/trace.js";
@@ -24,7 +24,7 @@ class TimelineView {
 		const view = (this.view = new Viewport(trace));
 		this.rows = new RowPainter(trace, view);
 		this.links = new LinkPainter(trace, view);
-		this.load = new LoadChart(timeline.load, view);
+		this.load = new LoadChart(timeline.load, view, trace.hasRanks);
 		this.shows = { arrows: true, path: true };
 		/** @type {Pick | null} */
 		this.pick = null;
@@ -365,7 +365,7 @@ export function timelineSection(timeline) {
 	const legend = el(
 		"p",
 		{ class: "legend" },
-		...ACTIVITIES.map(
+		...shown.load.activities.map(
 			([activity, name], i) =>
 				shown.load.sums[i].at(-1) !== 0 && swatch(css(ACTIVITY_COLOURS[activity]), name),
 		),

@@ -84,6 +84,7 @@ export class Trace {
 			return { group, thread, host, tracks, lanes: lanesOf(tracks), path };
 		});
 		this.arrows = decodeArrows(timeline);
+		this.hasRanks = this.rows.some((row) => row.tracks.some(({ role }) => role === Role.ALIVE));
 		this.hasPath = this.rows.some((row) => row.path);
 		this.hasSubmitters = this.flags.some((_, span) => this.hasSubmitter(span));
 	}

@@ -68,7 +68,7 @@ export async function messages(page) {
 	const [red, , blue] = await colourAt(page, ROWS, 0.7, receives + 2);
 	assert(red > blue + 50);
 	assert.match(await hover(page, ROWS, 0.7, receives), /^MPI_Recv on rank 1.* peer rank 0 tag 7/);
-	assert.match(await hover(page, LOAD, 0.7, 10), /working (1.00|0.\d\d) in MPI 1.\d\d/);
+	assert.match(await hover(page, LOAD, 0.7, 10), /outside MPI (1.00|0.\d\d) in MPI 1.\d\d/);
 }
 
 /** Steps to the nth event that matches, and prints its details. */
@@ -107,7 +107,7 @@ export async function contents(page) {
 
 /** All ranks are in view at first, and a double click opens one. */
 export async function manyRanks(page, ranks, slowest) {
-	assert.match(await textOf(page, "h1"), new RegExp(`rank ${slowest}\\b`));
+	assert.match(await textOf(page, "h1"), new RegExp(`rank ${slowest}\\b`, "i"));
 	const { height } = await page.locator(ROWS).boundingBox();
 	assert(height <= 600);
 	const rankAt = async (y) => Number(/^rank (\d+)/.exec(await hover(page, ROWS, 0.01, y))[1]);

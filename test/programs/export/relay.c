@@ -1,5 +1,9 @@
-/* Rank 0 works and then sends 1,000 bytes with tag 7 to each other rank, which only waits. */
+/*
+ * Rank 0 works and then sends 1,000 bytes with tag 7 to each other rank, which only waits. With an
+ * argument, it sleeps for two minutes first.
+ */
 #include <mpi.h>
+#include <unistd.h>
 
 enum { ROUNDS = 10, TAG = 7 };
 
@@ -18,6 +22,8 @@ int main(int argc, char **argv)
 	MPI_Init(&argc, &argv);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &size);
+	if (rank == 0 && argc > 1)
+		sleep(120);
 	for (int round = 0; round < ROUNDS; round++) {
 		if (rank > 0) {
 			MPI_Recv(message, sizeof(message), MPI_CHAR, 0, TAG, MPI_COMM_WORLD,
