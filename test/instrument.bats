@@ -185,7 +185,7 @@ main/tiny_but_wanted 7'
 @test "instrumented signal handlers are counted exactly, on either stack" {
 	instrument gcc instrument/signals.c
 	for stack in "" own; do
-		read -r handled calls < <(profile --no-throttle ./signals $stack)
+		read -r handled calls <<<"$(profile --no-throttle ./signals $stack)"
 		same "$(cell handler calls) $(cell in_handler calls) $(cell busy calls)" "$handled $handled $calls"
 		lacks "$(paths)" "handler/busy"
 		between "$(cell main total_pct)" 99.99 100.01

@@ -121,7 +121,7 @@ print(*(library.count_threads() for library in libraries * 2))')" "6 6 6 6"
 	profile ./imbalance 0 0.2
 	same "$(findings)" $'omp-imbalance\t'"solve ($(line_of openmp/imbalance.c uneven))"
 	openmp gcc openmp/tasks.c
-	profile ./tasks 27 no-naps
+	OMP_THREAD_LIMIT=1 profile ./tasks 27 no-naps
 	contains "$(findings)" $'tiny-tasks\t'"fibonacci ($(line_of openmp/tasks.c '/* left'))"
 	profile ./tasks 10
 	lacks "$(findings)" tiny-tasks

@@ -53,9 +53,9 @@ ALWAYS_INLINE uint64_t hash_name(const char *name, size_t length)
 /* The thread's copy of a name, or 0 if memory is full. */
 static shm_offset keep_name(struct rt_thread *thread, uint64_t key, const char *name, size_t length)
 {
-	struct shm_call *note = calls_known(thread, CALL_NOTES, key, CALL_REGION);
+	struct shm_call *note = calls_note(thread, key, CALL_REGION);
 
-	if (unlikely(!note) && !(note = calls_note(thread, key, CALL_REGION)))
+	if (!note)
 		return 0;
 	if (likely(note->detail))
 		return note->detail;
@@ -80,7 +80,7 @@ static uint64_t region_begin(const char *name, size_t length)
 		return key;
 
 	struct shm_call *node =
-		calls_known(thread, rt_offset(thread, thread->current), key, CALL_REGION);
+		calls_known(thread, key, CALL_REGION);
 
 	if (unlikely(!node))
 		node = calls_step(thread, thread->current, key, CALL_REGION,

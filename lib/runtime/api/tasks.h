@@ -20,7 +20,7 @@ ALWAYS_INLINE struct submission task_submit(struct rt_thread *thread)
 ALWAYS_INLINE struct shm_call *next_node(struct rt_thread *thread, uint64_t key, uint32_t tag,
 					 shm_offset name)
 {
-	struct shm_call *node = calls_known(thread, rt_offset(thread, thread->current), key, tag);
+	struct shm_call *node = calls_known(thread, key, tag);
 
 	return likely(node) ? node : calls_step(thread, thread->current, key, tag, name);
 }

@@ -38,7 +38,7 @@ static bool key_is_address(uint32_t tag)
 
 static void place_edge(struct call_edges *edges, struct call_edge edge, uint64_t key)
 {
-	uint32_t i = calls_hash(edge.from, key);
+	uint32_t i = edges_hash(edges, edge.from, key);
 
 	while (edges->at[i & edges->mask].from)
 		i++;
@@ -57,10 +57,15 @@ static void give_back_pages(struct call_edges *edges)
 		SYS(madvise, start, (end - start) / page * page, MADV_REMOVE);
 }
 
-/* Makes room for one more edge. */
-static bool reserve_edge(struct rt_thread *thread)
+static enum shm_part part_for(shm_offset from)
 {
-	struct call_edges *old = thread->parts[SHM_CALLS];
+	return from == CALL_NOTES ? SHM_TASKS : SHM_CALLS;
+}
+
+/* Makes room for one more edge. */
+static bool reserve_edge(struct rt_thread *thread, shm_offset from)
+{
+	struct call_edges *old = thread->parts[part_for(from)];
 
 	if (old && old->count < old->mask / 3)
 		return true;
@@ -72,11 +77,12 @@ static bool reserve_edge(struct rt_thread *thread)
 	if (!edges)
 		return false;
 	edges->mask = size - 1;
+	edges->shift = 64 - __builtin_ctzl(size);
 	for (size_t i = 0; old && i <= old->mask; i++)
 		if (old->at[i].from)
 			place_edge(edges, old->at[i],
 				   ((struct shm_call *)rt_at(thread, old->at[i].to))->key);
-	thread->parts[SHM_CALLS] = edges;
+	thread->parts[part_for(from)] = edges;
 	if (old)
 		give_back_pages(old);
 	return true;
@@ -84,9 +90,9 @@ static bool reserve_edge(struct rt_thread *thread)
 
 static struct shm_call *add_edge(struct rt_thread *thread, shm_offset from, struct shm_call *to)
 {
-	if (!to || !reserve_edge(thread))
+	if (!to || !reserve_edge(thread, from))
 		return NULL;
-	place_edge(thread->parts[SHM_CALLS], (struct call_edge){from, rt_offset(thread, to)},
+	place_edge(thread->parts[part_for(from)], (struct call_edge){from, rt_offset(thread, to)},
 		   to->key);
 	return to;
 }
@@ -95,9 +101,11 @@ static struct shm_call *add_edge(struct rt_thread *thread, shm_offset from, stru
 static struct shm_call *find_edge(struct rt_thread *thread, shm_offset from, uint64_t key,
 				  uint32_t tag)
 {
-	const struct call_edges *edges = thread->parts[SHM_CALLS];
+	const struct call_edges *edges = thread->parts[part_for(from)];
 
-	for (uint32_t i = calls_hash(from, key); edges && edges->at[i & edges->mask].from; i++) {
+	if (!edges)
+		return NULL;
+	for (uint32_t i = edges_hash(edges, from, key); edges->at[i & edges->mask].from; i++) {
 		struct call_edge edge = edges->at[i & edges->mask];
 		struct shm_call *call = rt_at(thread, edge.to);
 
@@ -111,11 +119,12 @@ static struct shm_call *find_edge(struct rt_thread *thread, shm_offset from, uin
 	return NULL;
 }
 
-static struct shm_call *new_call(struct rt_thread *thread, uint64_t key, uint32_t tag,
+/* There is room for its edge, or the same call would make another node each time. */
+static struct shm_call *new_call(struct rt_thread *thread, shm_offset from, uint64_t key, uint32_t tag,
 				 size_t extra_bytes)
 {
 	struct shm_call *call =
-		reserve_edge(thread) ? hpcprof_rt_alloc(thread, sizeof(*call) + extra_bytes) : NULL;
+		reserve_edge(thread, from) ? hpcprof_rt_alloc(thread, sizeof(*call) + extra_bytes) : NULL;
 
 	if (!call)
 		return NULL;
@@ -152,7 +161,7 @@ struct shm_call *hpcprof_rt_find_call(struct rt_thread *thread, uint64_t key, ui
 	struct shm_call *child = find_edge(thread, rt_offset(thread, parent), key, tag);
 
 	if (!child)
-		child = adopt(thread, parent, new_call(thread, key, tag, extra_bytes));
+		child = adopt(thread, parent, new_call(thread, rt_offset(thread, parent), key, tag, extra_bytes));
 	spans_release();
 	return child;
 }
@@ -230,7 +239,7 @@ struct shm_call *calls_step(struct rt_thread *thread, struct shm_call *from, uin
 	if (parent != from)
 		return add_edge(thread, rt_offset(thread, from),
 				calls_step(thread, parent, key, tag, detail));
-	call = new_call(thread, key, tag, extra_bytes_of(tag));
+	call = new_call(thread, rt_offset(thread, from), key, tag, extra_bytes_of(tag));
 	if (!call)
 		return NULL;
 	call->detail = detail;
@@ -240,11 +249,11 @@ struct shm_call *calls_step(struct rt_thread *thread, struct shm_call *from, uin
 }
 
 /* The thread's block lists them, so that closing a library reaches them. */
-struct shm_call *calls_note(struct rt_thread *thread, uint64_t key, uint32_t tag)
+struct shm_call *calls_make_note(struct rt_thread *thread, uint64_t key, uint32_t tag)
 {
 	struct shm_call *note = find_edge(thread, CALL_NOTES, key, tag);
 
-	if (note || !(note = new_call(thread, key, tag, 0)))
+	if (note || !(note = new_call(thread, CALL_NOTES, key, tag, 0)))
 		return note;
 	note->next_sibling = thread->shared->parts[SHM_CALLS];
 	thread->shared->parts[SHM_CALLS] = rt_offset(thread, note);

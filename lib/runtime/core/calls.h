@@ -13,25 +13,25 @@
  */
 struct call_edges {
 	uint32_t mask, count;
+	uint64_t shift; /* leaves as many bits as the mask has */
 	struct call_edge {
 		shm_offset from, to;
 	} at[];
 };
 
-ALWAYS_INLINE uint32_t calls_hash(shm_offset from, uint64_t key)
+/* The top bits spread evenly spaced addresses evenly. `from` is known last, and so is only added. */
+ALWAYS_INLINE uint32_t edges_hash(const struct call_edges *edges, shm_offset from, uint64_t key)
 {
-	return (uint32_t)(key * 0x9e3779b97f4a7c15 >> 32) + (from >> 3);
+	return (uint32_t)(key * 0x9e3779b97f4a7c15 >> edges->shift) + (from >> 3);
 }
 
-/* The node that this call from `from` led to before, or NULL. */
-ALWAYS_INLINE struct shm_call *calls_known(const struct rt_thread *thread, shm_offset from,
-					   uint64_t key, uint32_t tag)
+ALWAYS_INLINE struct shm_call *edges_follow(const struct rt_thread *thread,
+					    const struct call_edges *edges, shm_offset from,
+					    uint64_t key, uint32_t tag)
 {
-	const struct call_edges *edges = thread->parts[SHM_CALLS];
-
 	if (unlikely(!edges))
 		return NULL;
-	for (uint32_t i = calls_hash(from, key);; i++) {
+	for (uint32_t i = edges_hash(edges, from, key);; i++) {
 		struct call_edge edge = edges->at[i & edges->mask];
 		struct shm_call *call = rt_at(thread, edge.to);
 
@@ -42,6 +42,13 @@ ALWAYS_INLINE struct shm_call *calls_known(const struct rt_thread *thread, shm_o
 	}
 }
 
+/* The node that this call from the current one led to before, or NULL. */
+ALWAYS_INLINE struct shm_call *calls_known(const struct rt_thread *thread, uint64_t key, uint32_t tag)
+{
+	return edges_follow(thread, thread->parts[SHM_CALLS], rt_offset(thread, thread->current), key,
+			    tag);
+}
+
 /* Finds or makes a child of the current node, with extra_bytes after it. NULL if memory is full. */
 SHARED struct shm_call *hpcprof_rt_find_call(struct rt_thread *thread, uint64_t key, uint32_t tag,
 					     size_t extra_bytes);
@@ -49,7 +56,7 @@ SHARED struct shm_call *hpcprof_rt_find_call(struct rt_thread *thread, uint64_t 
 static inline struct shm_call *calls_child(struct rt_thread *thread, uint64_t key, uint32_t tag,
 					   size_t extra_bytes)
 {
-	struct shm_call *child = calls_known(thread, rt_offset(thread, thread->current), key, tag);
+	struct shm_call *child = calls_known(thread, key, tag);
 
 	return likely(child) ? child : hpcprof_rt_find_call(thread, key, tag, extra_bytes);
 }
@@ -65,8 +72,17 @@ struct shm_call *calls_step(struct rt_thread *thread, struct shm_call *from, uin
  * Finds or makes a node that is in no tree: the thread's own note on a key. The kind says whether
  * the key is an address. NULL if memory is full. The caller has claimed the thread's spans.
  */
-struct shm_call *calls_note(struct rt_thread *thread, uint64_t key, uint32_t tag);
-enum { CALL_NOTES = 8 }; /* no node has this offset; calls_known() finds notes from it */
+struct shm_call *calls_make_note(struct rt_thread *thread, uint64_t key, uint32_t tag);
+
+/* Notes have edges of their own, the thread's SHM_TASKS part, all from an offset that no node has. */
+enum { CALL_NOTES = 8 };
+
+ALWAYS_INLINE struct shm_call *calls_note(struct rt_thread *thread, uint64_t key, uint32_t tag)
+{
+	struct shm_call *note = edges_follow(thread, thread->parts[SHM_TASKS], CALL_NOTES, key, tag);
+
+	return likely(note) ? note : calls_make_note(thread, key, tag);
+}
 
 /* The node after `call` in preorder, among those at or below `top`, or NULL. */
 struct shm_call *calls_next(const struct rt_thread *thread, const struct shm_call *top,

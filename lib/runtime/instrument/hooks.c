@@ -155,8 +155,7 @@ void __cyg_profile_func_enter(void *function, void *return_address)
 	span->return_address = (uintptr_t)return_address;
 	span->entry_pc = (uintptr_t)__builtin_return_address(0);
 
-	struct shm_call *node = calls_known(thread, rt_offset(thread, thread->current),
-					    (uintptr_t)function, CALL_FUNCTION);
+	struct shm_call *node = calls_known(thread, (uintptr_t)function, CALL_FUNCTION);
 
 	if (unlikely(!node || !node->frame_words || frame_words(span) < node->frame_words))
 		return enter_unknown(span);
