@@ -18,11 +18,12 @@ static volatile long sink;
 #define EACH(DO) TIMES_1024(DO, 1) TIMES_1024(DO, 2) TIMES_1024(DO, 3) TIMES_1024(DO, 4)
 
 #define DEFINE(n) \
-	static void small_##n(void) \
+	static __attribute__((noinline)) void small_##n(void) \
 	{ \
 		sink = n; \
 	}
 #define LIST(n) small_##n,
+#define CALL(n) small_##n();
 EACH(DEFINE)
 
 static void (*const functions[FUNCTIONS])(void) = {EACH(LIST)};
@@ -59,8 +60,9 @@ int main(int argc, char **argv)
 
 	clock_gettime(CLOCK_MONOTONIC, &start);
 	if (!strcmp(shape, "wide")) {
-		for (long i = 0; i < calls; i++)
-			functions[i % FUNCTIONS]();
+		for (long i = 0; i < calls; i += FUNCTIONS) {
+			EACH(CALL)
+		}
 	} else if (!strcmp(shape, "scattered")) {
 		for (long i = 0; i < calls; i++)
 			functions[(random = random * 6364136223846793005ULL + 1) >> 52]();

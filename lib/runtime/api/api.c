@@ -79,8 +79,7 @@ static uint64_t region_begin(const char *name, size_t length)
 	if (!thread)
 		return key;
 
-	struct shm_call *node =
-		calls_known(thread, key, CALL_REGION);
+	struct shm_call *node = calls_known(thread, key, CALL_REGION);
 
 	if (unlikely(!node))
 		node = calls_step(thread, thread->current, key, CALL_REGION,

@@ -38,7 +38,7 @@ static bool key_is_address(uint32_t tag)
 
 static void place_edge(struct call_edges *edges, struct call_edge edge, uint64_t key)
 {
-	uint32_t i = edges_hash(edges, edge.from, key);
+	uint32_t i = edges_hash(edge.from, key);
 
 	while (edges->at[i & edges->mask].from)
 		i++;
@@ -77,7 +77,6 @@ static bool reserve_edge(struct rt_thread *thread, shm_offset from)
 	if (!edges)
 		return false;
 	edges->mask = size - 1;
-	edges->shift = 64 - __builtin_ctzl(size);
 	for (size_t i = 0; old && i <= old->mask; i++)
 		if (old->at[i].from)
 			place_edge(edges, old->at[i],
@@ -86,6 +85,11 @@ static bool reserve_edge(struct rt_thread *thread, shm_offset from)
 	if (old)
 		give_back_pages(old);
 	return true;
+}
+
+bool calls_prepare(struct rt_thread *thread)
+{
+	return thread->parts[SHM_CALLS] || reserve_edge(thread, thread->shared->root_call);
 }
 
 static struct shm_call *add_edge(struct rt_thread *thread, shm_offset from, struct shm_call *to)
@@ -105,7 +109,7 @@ static struct shm_call *find_edge(struct rt_thread *thread, shm_offset from, uin
 
 	if (!edges)
 		return NULL;
-	for (uint32_t i = edges_hash(edges, from, key); edges->at[i & edges->mask].from; i++) {
+	for (uint32_t i = edges_hash(from, key); edges->at[i & edges->mask].from; i++) {
 		struct call_edge edge = edges->at[i & edges->mask];
 		struct shm_call *call = rt_at(thread, edge.to);
 
@@ -120,11 +124,12 @@ static struct shm_call *find_edge(struct rt_thread *thread, shm_offset from, uin
 }
 
 /* There is room for its edge, or the same call would make another node each time. */
-static struct shm_call *new_call(struct rt_thread *thread, shm_offset from, uint64_t key, uint32_t tag,
-				 size_t extra_bytes)
+static struct shm_call *new_call(struct rt_thread *thread, shm_offset from, uint64_t key,
+				 uint32_t tag, size_t extra_bytes)
 {
-	struct shm_call *call =
-		reserve_edge(thread, from) ? hpcprof_rt_alloc(thread, sizeof(*call) + extra_bytes) : NULL;
+	struct shm_call *call = reserve_edge(thread, from)
+					? hpcprof_rt_alloc(thread, sizeof(*call) + extra_bytes)
+					: NULL;
 
 	if (!call)
 		return NULL;
@@ -161,7 +166,8 @@ struct shm_call *hpcprof_rt_find_call(struct rt_thread *thread, uint64_t key, ui
 	struct shm_call *child = find_edge(thread, rt_offset(thread, parent), key, tag);
 
 	if (!child)
-		child = adopt(thread, parent, new_call(thread, rt_offset(thread, parent), key, tag, extra_bytes));
+		child = adopt(thread, parent,
+			      new_call(thread, rt_offset(thread, parent), key, tag, extra_bytes));
 	spans_release();
 	return child;
 }
@@ -244,6 +250,7 @@ struct shm_call *calls_step(struct rt_thread *thread, struct shm_call *from, uin
 		return NULL;
 	call->detail = detail;
 	call->repeats = repeats;
+	call->frame_bytes = UINT16_MAX;
 	repeats_made += repeats;
 	return adopt(thread, from, call);
 }

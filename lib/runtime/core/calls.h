@@ -13,16 +13,15 @@
  */
 struct call_edges {
 	uint32_t mask, count;
-	uint64_t shift; /* leaves as many bits as the mask has */
 	struct call_edge {
 		shm_offset from, to;
 	} at[];
 };
 
-/* The top bits spread evenly spaced addresses evenly. `from` is known last, and so is only added. */
-ALWAYS_INLINE uint32_t edges_hash(const struct call_edges *edges, shm_offset from, uint64_t key)
+/* `from` is known last, and so is only added. */
+ALWAYS_INLINE uint32_t edges_hash(shm_offset from, uint64_t key)
 {
-	return (uint32_t)(key * 0x9e3779b97f4a7c15 >> edges->shift) + (from >> 3);
+	return (uint32_t)(key * 0x9e3779b97f4a7c15 >> 32) + (from >> 3);
 }
 
 ALWAYS_INLINE struct shm_call *edges_follow(const struct rt_thread *thread,
@@ -31,7 +30,7 @@ ALWAYS_INLINE struct shm_call *edges_follow(const struct rt_thread *thread,
 {
 	if (unlikely(!edges))
 		return NULL;
-	for (uint32_t i = edges_hash(edges, from, key);; i++) {
+	for (uint32_t i = edges_hash(from, key);; i++) {
 		struct call_edge edge = edges->at[i & edges->mask];
 		struct shm_call *call = rt_at(thread, edge.to);
 
@@ -42,11 +41,24 @@ ALWAYS_INLINE struct shm_call *edges_follow(const struct rt_thread *thread,
 	}
 }
 
-/* The node that this call from the current one led to before, or NULL. */
-ALWAYS_INLINE struct shm_call *calls_known(const struct rt_thread *thread, uint64_t key, uint32_t tag)
+/* As below, but only if the first edge tried is the one. The thread must have some edge. */
+ALWAYS_INLINE struct shm_call *calls_known_at_once(const struct rt_thread *thread, uint64_t key,
+						   uint32_t tag)
 {
-	return edges_follow(thread, thread->parts[SHM_CALLS], rt_offset(thread, thread->current), key,
-			    tag);
+	const struct call_edges *edges = thread->parts[SHM_CALLS];
+	shm_offset from = rt_offset(thread, thread->current);
+	const struct call_edge *edge = &edges->at[edges_hash(from, key) & edges->mask];
+	struct shm_call *call = rt_at(thread, edge->to);
+
+	return likely(edge->from == from && call->key == key && call->tag == tag) ? call : NULL;
+}
+
+/* The node that this call from the current one led to before, or NULL. */
+ALWAYS_INLINE struct shm_call *calls_known(const struct rt_thread *thread, uint64_t key,
+					   uint32_t tag)
+{
+	return edges_follow(thread, thread->parts[SHM_CALLS], rt_offset(thread, thread->current),
+			    key, tag);
 }
 
 /* Finds or makes a child of the current node, with extra_bytes after it. NULL if memory is full. */
@@ -74,15 +86,20 @@ struct shm_call *calls_step(struct rt_thread *thread, struct shm_call *from, uin
  */
 struct shm_call *calls_make_note(struct rt_thread *thread, uint64_t key, uint32_t tag);
 
-/* Notes have edges of their own, the thread's SHM_TASKS part, all from an offset that no node has. */
+/* Notes have edges of their own, the thread's SHM_TASKS part, all from an offset that no node has.
+ */
 enum { CALL_NOTES = 8 };
 
 ALWAYS_INLINE struct shm_call *calls_note(struct rt_thread *thread, uint64_t key, uint32_t tag)
 {
-	struct shm_call *note = edges_follow(thread, thread->parts[SHM_TASKS], CALL_NOTES, key, tag);
+	struct shm_call *note =
+		edges_follow(thread, thread->parts[SHM_TASKS], CALL_NOTES, key, tag);
 
 	return likely(note) ? note : calls_make_note(thread, key, tag);
 }
+
+/* Gives the thread its table of edges. False if memory is full. */
+bool calls_prepare(struct rt_thread *thread);
 
 /* The node after `call` in preorder, among those at or below `top`, or NULL. */
 struct shm_call *calls_next(const struct rt_thread *thread, const struct shm_call *top,

@@ -76,7 +76,7 @@ struct rt_thread *spans_make_room(void)
 {
 	struct rt_thread *thread = rt_thread();
 
-	if (!thread)
+	if (!thread || !calls_prepare(thread))
 		return NULL;
 	if (spans.inherited_top)
 		inherit(thread);

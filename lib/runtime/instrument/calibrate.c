@@ -49,7 +49,7 @@ void calibrate(struct rt_thread *thread)
 		return;
 	function->calls_to_review = INT64_MAX;
 	node->detail = rt_offset(thread, function);
-	node->frame_words = 1;
+	node->frame_bytes = 0;
 
 	struct shm_call *current = thread->current;
 	shm_offset charged = thread->shared->current_call;

@@ -8,6 +8,7 @@
 
 #define OUT_OF_LINE static __attribute__((noinline))
 
+/* Ends an exit hook. One follows every entry, so entries need not look for interrupts. */
 ALWAYS_INLINE void finish(void)
 {
 	spans_release();
@@ -29,7 +30,7 @@ ALWAYS_INLINE void enter_untimed(struct rt_thread *thread, struct span *span, st
 {
 	node->count += !rt_paused(thread);
 	push(thread, span, node, false);
-	finish();
+	spans_release();
 }
 
 ALWAYS_INLINE void enter_timed(struct span *span, struct shm_call *node, bool may_trace)
@@ -47,7 +48,7 @@ ALWAYS_INLINE void enter_timed(struct span *span, struct shm_call *node, bool ma
 	push(thread, span, node, true);
 	if (may_trace)
 		trace_call(thread, rt_offset(thread, node), true, now.ticks);
-	finish();
+	spans_release();
 }
 
 OUT_OF_LINE void enter_untraced(struct span *span, struct shm_call *node)
@@ -69,11 +70,15 @@ OUT_OF_LINE void enter_after_review(struct span *span, struct shm_call *node)
 		enter_traced(span, node);
 }
 
+OUT_OF_LINE void enter_unknown(struct span *span);
+
 ALWAYS_INLINE void enter(struct rt_thread *thread, struct span *span, struct shm_call *node)
 {
 	/* A function that calls itself stays in its node, so the clock has nothing to tell. */
-	if (node->untimed || (node == thread->current && !trace_is_on(thread)))
+	if (likely(node->untimed) || (node == thread->current && !trace_is_on(thread)))
 		return enter_untimed(thread, span, node);
+	if (unlikely(!node->detail))
+		return enter_unknown(span);
 
 	const struct shm_function *function = rt_at(thread, node->detail);
 
@@ -83,19 +88,15 @@ ALWAYS_INLINE void enter(struct rt_thread *thread, struct span *span, struct shm
 	return trace_is_on(thread) ? enter_traced(span, node) : enter_untraced(span, node);
 }
 
-/* One more than the stack's words between a span and the one below it. */
-ALWAYS_INLINE intptr_t frame_words(const struct span *span)
+ALWAYS_INLINE intptr_t frame_bytes(const struct span *span)
 {
-	return ((intptr_t)(span[-1].sp - span->sp) >> 3) + 1;
+	return (intptr_t)(span[-1].sp - span->sp);
 }
 
 /* A call that is nearer to the top span than its function's frame is large cannot come from it. */
-static void learn_frame_size(struct shm_call *node, const struct span *span)
+ALWAYS_INLINE bool can_be_entered(const struct shm_call *node, const struct span *span)
 {
-	if (!node->frame_words)
-		node->frame_words = UINT16_MAX;
-	if (frame_words(span) > 0 && frame_words(span) < node->frame_words)
-		node->frame_words = frame_words(span);
+	return likely(node) && likely(frame_bytes(span) >= node->frame_bytes);
 }
 
 static void enter_in_any_case(struct span entry)
@@ -120,9 +121,10 @@ static void enter_in_any_case(struct span entry)
 	*span = entry;
 	if (!node || (!node->detail && !throttle_register(thread, node))) {
 		push(thread, span, thread->current, false);
-		return finish();
+		return spans_release();
 	}
-	learn_frame_size(node, span);
+	if (frame_bytes(span) >= 0 && frame_bytes(span) < node->frame_bytes)
+		node->frame_bytes = frame_bytes(span);
 	enter(thread, span, node);
 }
 
@@ -133,9 +135,18 @@ OUT_OF_LINE void enter_without_room(void *function, void *return_address, void *
 					.entry_pc = (uintptr_t)entry_pc});
 }
 
-OUT_OF_LINE void enter_unknown(const struct span *span)
+OUT_OF_LINE void enter_unknown(struct span *span)
 {
 	enter_in_any_case(*span);
+}
+
+OUT_OF_LINE void enter_after_search(struct span *span)
+{
+	struct shm_call *node = calls_known(&hpcprof_rt_thread, span->function, CALL_FUNCTION);
+
+	if (!can_be_entered(node, span))
+		return enter_unknown(span);
+	enter(&hpcprof_rt_thread, span, node);
 }
 
 void __cyg_profile_func_enter(void *function, void *return_address)
@@ -155,10 +166,10 @@ void __cyg_profile_func_enter(void *function, void *return_address)
 	span->return_address = (uintptr_t)return_address;
 	span->entry_pc = (uintptr_t)__builtin_return_address(0);
 
-	struct shm_call *node = calls_known(thread, (uintptr_t)function, CALL_FUNCTION);
+	struct shm_call *node = calls_known_at_once(thread, (uintptr_t)function, CALL_FUNCTION);
 
-	if (unlikely(!node || !node->frame_words || frame_words(span) < node->frame_words))
-		return enter_unknown(span);
+	if (!can_be_entered(node, span))
+		return enter_after_search(span);
 	enter(thread, span, node);
 }
 
@@ -206,7 +217,7 @@ void __cyg_profile_func_exit(void *function, void *return_address)
 		return leave_unknown((uintptr_t)function, (uintptr_t)return_address);
 	spans.top = span - 1;
 	thread->current = span->caller;
-	if (!span->timed)
+	if (likely(!span->timed))
 		return finish();
 	return trace_is_on(thread) ? leave_traced(span->caller) : leave_untraced(span->caller);
 }

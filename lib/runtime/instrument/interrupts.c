@@ -2,7 +2,7 @@
  * interrupts.c: counts the calls of a signal handler that interrupted a hook.
  *
  * The thread's tree may be half changed then, so they go to a small tree of their own, which the
- * interrupted hook adds to the real one.
+ * next exit hook adds to the real one.
  */
 #include "runtime/instrument/instrument.h"
 

@@ -30,7 +30,7 @@ enum call_kind {
 struct shm_call {
 	uint64_t key; /* with the tag, tells it from its siblings: usually an address */
 	uint32_t tag;
-	uint16_t frame_words; /* a function's smallest stack frame, plus one; 0 until it is known */
+	uint16_t frame_bytes; /* the smallest stack frame that a function was seen to have */
 	bool untimed; /* it is counted, and the nearest timed node above it is charged */
 	bool repeats; /* a node above it has the same key and tag */
 	uint64_t count, self_ticks;
