@@ -76,6 +76,13 @@ findings() {
 	done
 }
 
+@test "--from and --to limit a region's work and waiting too" {
+	openmp gcc openmp/imbalance.c
+	timeout 60 hpcprof record -q ./imbalance 0 0.2
+	between "$(cell solver wall_s --view regions --from 0.4 --to 0.9)" 0.3 0.501
+	between "$(cell solver wait_s --view regions --from 0.4 --to 0.9)" 0.1 0.7
+}
+
 @test "Fortran's regions are measured" {
 	need gfortran
 	compile gfortran openmp/stencil.f90 -fopenmp
@@ -117,7 +124,7 @@ print(*(library.count_threads() for library in libraries * 2))')" "6 6 6 6"
 @test "advice names serial sections, imbalanced regions and tiny tasks, and only those" {
 	openmp gcc openmp/imbalance.c
 	profile ./imbalance 0.5 0
-	[[ $(findings) == *omp-serial$'\t'*spin.h* ]]
+	[[ $(findings) == *omp-serial$'\t'prepare* ]]
 	profile ./imbalance 0 0.2
 	same "$(findings)" $'omp-imbalance\t'"solve ($(line_of openmp/imbalance.c uneven))"
 	openmp gcc openmp/tasks.c

@@ -126,7 +126,7 @@ static bool is_serial_code(const struct catalog *catalog, uint32_t node)
 	return true;
 }
 
-/* The hottest line of the hottest serial function, or NONE. */
+/* The hottest line of the hottest serial function, or of the one that it is inlined in; or NONE. */
 static uint32_t hottest_serial_node(const struct run *run)
 {
 	const struct totals *samples = &run->totals[SOURCE_SAMPLES];
@@ -151,6 +151,10 @@ static uint32_t hottest_serial_node(const struct run *run)
 			hottest = *heat;
 	}
 	free(heats);
+	while (hottest.node != NONE &&
+	       node_function(run->catalog, hottest.node)->flags & FRAME_INLINED &&
+	       run->catalog->nodes.at[hottest.node].parent != NONE)
+		hottest.node = run->catalog->nodes.at[hottest.node].parent;
 	return hottest.node;
 }
 

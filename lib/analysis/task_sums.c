@@ -1,11 +1,7 @@
 /* Adds up the task and region records of a run's processes. */
 #include "analysis/tasks.h"
 
-/* A damaged file must not make a sum undefined. */
-static void add_ns(int64_t *sum, int64_t ns)
-{
-	*sum = (int64_t)((uint64_t)*sum + (uint64_t)ns);
-}
+#include "model/timeline.h"
 
 static bool is_selected(const struct run *run, uint32_t thread, uint32_t node)
 {

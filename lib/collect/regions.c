@@ -1,10 +1,11 @@
 /* regions.c: the frames and records of regions, tasks and waits, whether named or OpenMP's. */
+#include "model/regions.h"
 #include "collect/target.h"
+#include "model/timeline.h"
 
 struct regions {
 	struct idmap frame_of_name; /* by the name's offset and the frame's kind */
-	/* In this snapshot: the records by thread and path. */
-	struct idmap task_ids, region_ids;
+	struct idmap task_ids; /* this snapshot's records, by thread and path */
 };
 
 static uint32_t named_frame(struct target *target, enum frame_kind kind, shm_offset name)
@@ -60,12 +61,6 @@ static uint32_t wait_frame(struct target *target, const struct shm_call *call)
 		       : NONE;
 }
 
-/* Sums stop short of overflow, whatever the program wrote into its memory. */
-static void add_ns(int64_t *sum, int64_t ns)
-{
-	*sum = MIN(*sum + ns, INT64_C(1) << 60);
-}
-
 static void add_task_record(struct target *target, const struct shm_call *call,
 			    const struct cost *cost)
 {
@@ -90,25 +85,14 @@ static void add_task_record(struct target *target, const struct shm_call *call,
 	add_ns(&task->latency_ns, target_ns(target, totals.latency_ticks));
 }
 
-static struct region *region_record(struct target *target, uint32_t thread, uint32_t path)
-{
-	struct regions *regions = target->parts[SHM_TASKS];
-	struct process *process = target->process;
-	uint32_t id = idmap_intern(&regions->region_ids, id_pair(thread, path),
-				   (uint32_t)process->regions.count);
-
-	if (id == process->regions.count)
-		*vec_add(&process->regions) = (struct region){thread, path};
-	return &process->regions.at[id];
-}
-
 static void add_team_size(struct target *target, const struct shm_call *call,
 			  const struct cost *cost)
 {
-	struct region *region = region_record(target, cost->thread, cost->path);
 	uint64_t size = ((const struct shm_parallel_call *)(call + 1))->largest_team;
 
-	region->team = MAX(region->team, size);
+	if (size)
+		*vec_add(&target->process->regions) =
+			(struct region){cost->thread, cost->path, .team = size};
 }
 
 REGISTER(call_reader, region) = {CALL_REGION, 0, region_frame};
@@ -118,71 +102,43 @@ REGISTER(call_reader, task) = {CALL_TASK, sizeof(struct shm_task_call), task_fra
 			       add_task_record};
 REGISTER(call_reader, wait) = {CALL_WAIT, 0, wait_frame};
 
-static enum frame_kind kind_of(const struct process *process, uint32_t path)
-{
-	return process->frames.at[process->paths.at[path].frame].kind;
-}
-
-/* Gives a cost to each region around it, and to the innermost task unless a wait lies between. */
-static void spread_cost(struct target *target, const struct cost *cost, int64_t *inside_tasks_ns)
+/* A cost is inside each task around it, and the innermost one's own unless a wait lies between. */
+static void add_to_tasks_around(struct target *target, const struct cost *cost, int64_t *inside_ns)
 {
 	struct regions *regions = target->parts[SHM_TASKS];
 	struct process *process = target->process;
-	bool has_owner = false, is_wait = false, is_mpi = false;
+	bool has_owner = false;
 
 	for (uint32_t path = cost->path; path != NONE; path = process->paths.at[path].parent) {
-		enum frame_kind kind = kind_of(process, path);
+		enum frame_kind kind = process->frames.at[process->paths.at[path].frame].kind;
 		uint32_t task = kind == FRAME_TASK
 					? idmap_get(&regions->task_ids, id_pair(cost->thread, path))
 					: NONE;
 
 		if (task != NONE)
-			add_ns(&inside_tasks_ns[task], cost->self);
+			add_ns(&inside_ns[task], cost->self);
 		if (task != NONE && !has_owner)
 			add_ns(&process->tasks.at[task].self_ns, cost->self);
-		is_wait |= kind == FRAME_WAIT && !has_owner;
-		is_mpi |= kind == FRAME_MPI;
 		has_owner |= kind == FRAME_TASK || kind == FRAME_WAIT;
-		if (kind != FRAME_REGION && kind != FRAME_PARALLEL)
-			continue;
-
-		struct region *region = region_record(target, cost->thread, path);
-
-		region->calls += path == cost->path ? cost->count : 0;
-		add_ns(&region->total_ns, cost->self);
-		add_ns(&region->wait_ns, is_wait ? cost->self : 0);
-		add_ns(&region->mpi_ns, is_mpi ? cost->self : 0);
 	}
-}
-
-static bool has_regions_or_tasks(const struct process *process)
-{
-	vec_each(frame, &process->frames)
-		if (frame->kind == FRAME_REGION || frame->kind == FRAME_PARALLEL)
-			return true;
-	return process->tasks.count;
 }
 
 static void snapshot(struct target *target)
 {
 	struct regions *regions = target->parts[SHM_TASKS];
 	struct process *process = target->process;
+	int64_t *inside_ns = xcalloc(process->tasks.count, sizeof(*inside_ns));
 
-	if (!has_regions_or_tasks(process))
-		return;
-
-	int64_t *inside_tasks_ns = xcalloc(process->tasks.count, sizeof(*inside_tasks_ns));
-
+	process_sum_regions(process);
 	vec_each(cost, &process->costs)
-		if (process->metrics.at[cost->metric].source == SOURCE_CALLS)
-			spread_cost(target, cost, inside_tasks_ns);
+		if (process->tasks.count &&
+		    process->metrics.at[cost->metric].source == SOURCE_CALLS)
+			add_to_tasks_around(target, cost, inside_ns);
 	/* A task that is still running has added nothing to its total yet. */
 	for (size_t i = 0; i < process->tasks.count; i++)
-		process->tasks.at[i].total_ns =
-			MAX(process->tasks.at[i].total_ns, inside_tasks_ns[i]);
-	free(inside_tasks_ns);
+		process->tasks.at[i].total_ns = MAX(process->tasks.at[i].total_ns, inside_ns[i]);
+	free(inside_ns);
 	idmap_release(&regions->task_ids);
-	idmap_release(&regions->region_ids);
 }
 
 static void attach(struct target *target)

@@ -1,4 +1,5 @@
 /* window.c: works a process's figures out anew from the events in a range of time. */
+#include "model/regions.h"
 #include "model/timeline/stream.h"
 
 /* Records by thread and path. Most events find theirs at once, as the last of that path. */
@@ -267,6 +268,7 @@ int timeline_apply_window(struct process *process, const struct selection *selec
 
 	int status = replay_events(&replay, source, err);
 
+	process_sum_regions(process);
 	release(&replay);
 	source->close(source);
 	return status;
