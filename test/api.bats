@@ -40,8 +40,8 @@ need_page_faults() {
 }
 
 @test "regions nest, overlap and recur, with or without instrumented functions" {
-	for build in compile instrument; do
-		"$build" gcc api/regions.c
+	for how in compile instrument; do
+		"$how" gcc api/regions.c
 		profile ./regions
 		same "$(region outer calls) $(region inner calls) $(region inner parent)" "1 2 outer"
 		between "$(region inner total_s)" 0.2 "$(region outer total_s)"

@@ -173,13 +173,13 @@ main/tiny_but_wanted 7'
 	profile ./recursion random 20
 	paths >paths.txt
 	between "$(wc -l <paths.txt)" 100 10000
-	run -0 awk '$1 ~ /set_[0-9]+$/ {
+	awk '$1 ~ /set_[0-9]+$/ {
 		bits = 0
 		for (bit = 1; bit <= 8; bit *= 2) bits += ($1 ~ "/walk_" bit "/") * bit
 		if ($1 !~ "/set_" bits "$") print "misplaced", $1
 		calls += $2
-	} END { print calls }' paths.txt
-	same "$output" 1048576
+	} END { print calls }' paths.txt >checked.txt
+	same "$(<checked.txt)" 1048576
 }
 
 @test "instrumented signal handlers are counted exactly, on either stack" {
