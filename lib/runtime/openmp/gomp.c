@@ -215,7 +215,7 @@ ALWAYS_INLINE struct handed_task hand_over(char *room, struct task task, void *d
 		*(struct task_source *)room = (struct task_source){task, copy, data};
 	} else {
 		*(struct task *)room = task;
-		if (size)
+		if (data)
 			memcpy(room + task.data_offset, data, size);
 	}
 	return (struct handed_task){room, copy ? copy_task : NULL, task.data_offset + size,
