@@ -13,6 +13,16 @@ main/middle/tiny 500
 main/tiny 500
 main/tiny_but_wanted 7'
 
+JUMPS_TREE='main 1
+main/afterwards 1
+main/catcher 1
+main/catcher/afterwards 100
+main/catcher/skipped 100
+main/catcher/skipped/skipped_inline 100
+main/catcher/skipped/skipped_inline/jumper 100
+main/catcher/skipped_inline 1
+main/catcher/skipped_inline/jumper 1'
+
 @test "gcc and clang give the same exact tree, and the program runs without hpcprof" {
 	for compiler in gcc clang; do
 		instrument "$compiler" instrument/calls.c
@@ -114,10 +124,7 @@ main/tiny_but_wanted 7'
 	for build in "gcc -O0" "gcc -D_FORTIFY_SOURCE=2" "clang -O2"; do
 		instrument "${build% *}" instrument/jumps.c "${build#* }"
 		profile ./jumps
-		same "$(paths)" "$(each_line 'main 1' 'main/afterwards 1' 'main/catcher 1' 'main/catcher/afterwards 100' \
-			'main/catcher/skipped 100' 'main/catcher/skipped/skipped_inline 100' \
-			'main/catcher/skipped/skipped_inline/jumper 100' 'main/catcher/skipped_inline 1' \
-			'main/catcher/skipped_inline/jumper 1')"
+		same "$(paths)" "$JUMPS_TREE"
 		between "$(cell catcher self_s)" 0.2 5
 		lacks "$(hpcprof report)" "not open"
 	done
@@ -227,4 +234,20 @@ main/tiny_but_wanted 7'
 	same "$(hpcprof report --view calls --format tsv --filter '^fibonacci$' --no-header | wc -l)" 177
 	timeout 60 hpcprof record -q ./recursion deep 99
 	same "$(cell even calls --from 0) $(cell odd calls --from 0)" "50 50"
+}
+
+@test "calls, longjmp and libomp's entry point work on AArch64, with signed return addresses" {
+	local cross=aarch64-linux-gnu-gcc runtime=$PWD/arm/lib/hpcprof/libhpcprof.so
+	need qemu-aarch64 "$cross"
+	env -u MAKEFLAGS make -s -j2 -C "$ROOT" CC="$cross" CFLAGS=-O2 LDFLAGS= BUILD="$PWD/arm" "$runtime"
+	emulate() {
+		profile env -u LD_PRELOAD qemu-aarch64 -L /usr/aarch64-linux-gnu -cpu max,pauth-impdef=on \
+			-E LD_PRELOAD="$runtime" "$@"
+	}
+	instrument "$cross" instrument/jumps.c -mbranch-protection=standard
+	emulate ./jumps
+	same "$(paths --source calls)" "$JUMPS_TREE"
+	"$cross" -shared -fPIC -DRUNTIME "$PROGRAMS/openmp/fork_call.c" -o libstandin.so
+	compile "$cross" openmp/fork_call.c "$PWD/libstandin.so"
+	same "$(emulate ./fork_call)" "place 1 2 3 4 5 6 7 8 9"
 }
