@@ -162,6 +162,12 @@ struct cell code_mark(const struct function *function, const struct calltree *tr
 	return function->flags & FRAME_INLINED ? cell_text("inlined") : cell_empty();
 }
 
+void code_weigh_marks(const struct calltree *tree, struct table *table)
+{
+	table->columns.at[table_column(table, "mark")].flags =
+		tree->source == SOURCE_CALLS ? COLUMN_ESSENTIAL : COLUMN_MINOR;
+}
+
 const struct column code_path_columns[] = {
 	{"name", COLUMN_KEY, "the function"},
 	{"depth", COLUMN_DEPTH,
@@ -171,7 +177,7 @@ const struct column code_path_columns[] = {
 	{"total_pct", 0, "total_s as a share of all the time"},
 	{"calls", COLUMN_SUM | COLUMN_ESSENTIAL, "calls on this path, if they were measured"},
 	{"module", COLUMN_EXTRA, "the binary"},
-	{"mark", COLUMN_ESSENTIAL, "throttled (counted, but no longer timed) or inlined"},
+	{"mark", 0, "throttled (counted, but no longer timed) or inlined"},
 	{0},
 };
 
@@ -187,5 +193,6 @@ void code_add_paths(const struct run *run, const struct calltree *tree, struct t
 			  code_calls(tree, node->count), cell_text(function->module),
 			  code_mark(function, tree));
 	}
+	code_weigh_marks(tree, table);
 	table_use_unit(table, tree->unit);
 }

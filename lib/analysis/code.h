@@ -17,3 +17,5 @@ void code_add_paths(const struct run *run, const struct calltree *tree, struct t
 struct cell code_calls(const struct calltree *tree, uint64_t count);
 /* "throttled" or "inlined", or empty. */
 struct cell code_mark(const struct function *function, const struct calltree *tree);
+/* However narrow the terminal, "throttled" must show; "inlined" need not. */
+void code_weigh_marks(const struct calltree *tree, struct table *table);

@@ -7,16 +7,16 @@ static const struct column columns[] = {
 	{"self_s", SUM_OF_WEIGHTS | COLUMN_MAIN, "time in the function itself"},
 	{"self_pct", 0, "self_s as a share of all the time"},
 	{"total_s", SUM_OF_WEIGHTS, "with the functions that it calls; recursion counts once"},
-	{"total_pct", 0, "total_s as a share of all the time"},
+	{"total_pct", COLUMN_MINOR, "total_s as a share of all the time"},
 	{"calls", COLUMN_SUM | COLUMN_ESSENTIAL, "calls, if they were measured"},
-	{"module", 0, "the binary"},
+	{"module", COLUMN_MINOR, "the binary"},
 	{"min_s", SUM_OF_WEIGHTS, "self_s on the rank that has least"},
-	{"mean_s", SUM_OF_WEIGHTS, "self_s per rank"},
+	{"mean_s", SUM_OF_WEIGHTS | COLUMN_MINOR, "self_s per rank"},
 	{"max_s", SUM_OF_WEIGHTS, "self_s on the rank that has most"},
 	{"slowest_rank", 0, "that rank"},
 	{"samples", COLUMN_SUM | COLUMN_EXTRA, "the samples behind self_s"},
 	{"blocked_s", COLUMN_SUM, "with --clock wall, the part of self_s spent not running"},
-	{"mark", COLUMN_ESSENTIAL, "throttled (counted, but no longer timed) or inlined"},
+	{"mark", 0, "throttled (counted, but no longer timed) or inlined"},
 	{0},
 };
 
@@ -81,6 +81,7 @@ static int build(const struct run *run, const struct view_options *options, stru
 	}
 	for (int i = MIN_COLUMN; run->rank_count < 2 && i <= SLOWEST_COLUMN; i++)
 		table->columns.at[i].flags |= COLUMN_EXTRA;
+	code_weigh_marks(&tree, table);
 	table_sort(table, table_column(table, "self_s"), false);
 	table_use_unit(table, tree.unit);
 	free(costs);

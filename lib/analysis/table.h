@@ -57,6 +57,7 @@ enum column_flag {
 	COLUMN_GROUP = 64, /* added by --by; text output shows it first */
 	COLUMN_FILE = 128, /* paths, of which text output shows the base name */
 	COLUMN_ESSENTIAL = 256, /* a narrow terminal drops other columns first */
+	COLUMN_MINOR = 512, /* and these first of all */
 	COLUMN_MOMENT = 512, /* points in time, which text output does not scale or round much */
 };
 

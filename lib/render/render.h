@@ -46,6 +46,9 @@ struct rendering {
 		size_t index;
 		size_t width;
 		bool right_aligned;
+		bool shrinks; /* names and prose may be shortened, but not a word that users would
+				 copy */
+		bool wraps;
 	}) columns;
 	size_t rows; /* printed so far */
 	size_t dropped; /* by --top */

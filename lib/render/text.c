@@ -9,6 +9,7 @@ enum {
 	READABLE_NAME = 36, /* below this, trailing columns give way */
 	NARROWEST_TEXT = 16,
 	READABLE_PROSE = 40,
+	PROSE_INDENT = 4,
 };
 
 static unsigned flags_of(const struct table_job *job, const struct shown_column *column)
@@ -47,10 +48,20 @@ static void format_cell(const struct table_job *job, const struct cell *cells,
 		render_cell_text(text, cell);
 }
 
-/* Cells carry their own units, so "_s" is left off. */
-static size_t heading_length(const char *name)
+/* Cells carry their own units, so "_s" is left off, and "_pct" is short. */
+static void format_heading(const struct table_job *job, const struct shown_column *column,
+			   struct strbuf *text)
 {
-	return strlen(name) - (has_suffix(name, "_s") ? 2 : 0);
+	const char *name = job->table->columns.at[column->index].name;
+
+	text->length = 0;
+	strbuf_add(text, name);
+	if (has_suffix(name, "_s")) {
+		text->length -= strlen("_s");
+	} else if (has_suffix(name, "_pct")) {
+		text->length -= strlen("_pct");
+		strbuf_char(text, '%');
+	}
 }
 
 static void measure(const struct table_job *job)
@@ -59,54 +70,77 @@ static void measure(const struct table_job *job)
 	struct strbuf text = {0};
 
 	vec_each(column, &job->rendering->columns) {
-		column->width = heading_length(table->columns.at[column->index].name);
-		column->right_aligned = true;
+		format_heading(job, column, &text);
+		*column = (struct shown_column){column->index, text.length, .right_aligned = true};
 		for (size_t row = 0; row < table_rows(table); row++) {
 			const struct cell *cells = table_row(table, row);
-			bool is_symbol = cells[column->index].type == CELL_SYMBOL;
+			struct cell cell = cells[column->index];
 
-			format_cell(job, cells, column, is_symbol ? WIDEST_NAME : SIZE_MAX, &text);
+			format_cell(job, cells, column,
+				    cell.type == CELL_SYMBOL ? WIDEST_NAME : SIZE_MAX, &text);
 			column->width = MAX(column->width, text_width(text.data, text.length));
-			column->right_aligned &= !cell_is_text(cells[column->index]);
+			column->right_aligned &= !cell_is_text(cell);
+			column->shrinks |=
+				cell.type == CELL_SYMBOL ||
+				(cell.type == CELL_TEXT &&
+				 (strchr(cell.text, ' ') || column->width > READABLE_NAME));
 		}
 	}
 	strbuf_release(&text);
 }
 
-/* The width of a line if no text column were wider than `most`. */
+/* The width of a line if no column that shrinks were wider than `most`. */
 static size_t line_width(const struct rendering *rendering, size_t most)
 {
 	size_t width = 0;
 
 	vec_each(column, &rendering->columns)
-		width += GAP + (column->right_aligned ? column->width : MIN(column->width, most));
+		if (!column->wraps)
+			width += GAP + (column->shrinks ? MIN(column->width, most) : column->width);
 	return width - GAP;
 }
 
-static bool can_drop(const struct table_job *job, const struct shown_column *column)
+static void shrink(struct rendering *rendering, size_t width)
 {
-	return column - job->rendering->columns.at >= 3 && !job->options->columns &&
-	       !(flags_of(job, column) & (COLUMN_KEY | COLUMN_MAIN | COLUMN_ESSENTIAL));
+	size_t most = width;
+
+	while (most > NARROWEST_TEXT && line_width(rendering, most) > width)
+		most--;
+	vec_each(column, &rendering->columns)
+		if (column->shrinks)
+			column->width = MIN(column->width, most);
+}
+
+/* From the right, while the line is too wide. The first three columns always stay. */
+static void drop_columns(const struct table_job *job, bool only_minor)
+{
+	struct rendering *rendering = job->rendering;
+
+	for (size_t i = rendering->columns.count;
+	     i-- > 3 && line_width(rendering, READABLE_NAME) > job->options->terminal.width;) {
+		struct shown_column *column = &rendering->columns.at[i];
+		unsigned flags = flags_of(job, column);
+
+		if (only_minor ? flags & COLUMN_MINOR
+			       : !column->wraps &&
+					 !(flags & (COLUMN_KEY | COLUMN_MAIN | COLUMN_ESSENTIAL)))
+			memmove(column, column + 1,
+				(--rendering->columns.count - i) * sizeof(*column));
+	}
 }
 
 static void fit(const struct table_job *job)
 {
 	struct rendering *rendering = job->rendering;
-	size_t width = job->options->terminal.width, most = width;
+	struct shown_column *last = &rendering->columns.at[rendering->columns.count - 1];
 
-	for (size_t i = rendering->columns.count;
-	     i-- && line_width(rendering, READABLE_NAME) > width;) {
-		struct shown_column *column = &rendering->columns.at[i];
-
-		if (can_drop(job, column))
-			memmove(column, column + 1,
-				(--rendering->columns.count - i) * sizeof(*column));
+	last->wraps = last > rendering->columns.at && last->shrinks &&
+		      line_width(rendering, WIDEST_NAME) > job->options->terminal.width;
+	if (!job->options->columns) {
+		drop_columns(job, true);
+		drop_columns(job, false);
 	}
-	while (most > NARROWEST_TEXT && line_width(rendering, most) > width)
-		most--;
-	vec_each(column, &rendering->columns)
-		if (!column->right_aligned)
-			column->width = MIN(column->width, most);
+	shrink(rendering, job->options->terminal.width);
 }
 
 /* Bars take the room that is left, or that long names can spare. */
@@ -114,18 +148,16 @@ static void plan_bars(const struct table_job *job)
 {
 	struct rendering *rendering = job->rendering;
 	int main_column = table_flagged_column(job->table, COLUMN_MAIN);
-	size_t room = job->options->terminal.width - GAP - BAR_WIDTH, most = room;
+	size_t room = job->options->terminal.width - GAP - BAR_WIDTH;
 	bool is_shown = false;
 
 	vec_each(column, &rendering->columns)
 		is_shown |= (int)column->index == main_column && column->right_aligned;
-	if (!is_shown || job->table->drain || line_width(rendering, READABLE_NAME) > room)
+	if (!is_shown || job->table->drain ||
+	    rendering->columns.at[rendering->columns.count - 1].wraps ||
+	    line_width(rendering, READABLE_NAME) > room)
 		return;
-	while (line_width(rendering, most) > room)
-		most--;
-	vec_each(column, &rendering->columns)
-		if (!column->right_aligned)
-			column->width = MIN(column->width, most);
+	shrink(rendering, room);
 	for (size_t row = 0; row < table_rows(job->table); row++)
 		rendering->bar_scale = MAX(rendering->bar_scale,
 					   cell_value(table_row(job->table, row)[main_column]));
@@ -156,15 +188,17 @@ static void write_padded(struct strbuf *out, const struct shown_column *column, 
 
 static void write_header(const struct table_job *job)
 {
+	struct strbuf text = {0};
+
 	render_style(job->out, &job->options->terminal, STYLE_BOLD);
 	vec_each(column, &job->rendering->columns) {
-		const char *name = job->table->columns.at[column->index].name;
-
-		write_padded(job->out, column, name, heading_length(name));
+		format_heading(job, column, &text);
+		write_padded(job->out, column, text.data, text.length);
 		strbuf_repeat(job->out, " ", has_bar(job, column) ? BAR_WIDTH + GAP : 0);
 	}
 	end_line(job->out);
 	render_style(job->out, &job->options->terminal, STYLE_PLAIN);
+	strbuf_release(&text);
 }
 
 void render_headings(struct strbuf *out, const struct table *table, const struct terminal *terminal)
@@ -225,10 +259,13 @@ static void write_prose(const struct table_job *job, struct cell cell, size_t in
 	size_t width = job->options->terminal.width;
 	struct strbuf text = {0};
 
-	render_cell_text(&text, cell);
-	if (indent + MIN(text.length, READABLE_PROSE) > width) {
+	if (cell.type == CELL_SYMBOL)
+		render_symbol(&text, cell.text, width - PROSE_INDENT);
+	else
+		render_cell_text(&text, cell);
+	if (text.length && indent + MIN(text.length, READABLE_PROSE) > width) {
 		end_line(job->out);
-		strbuf_repeat(job->out, " ", indent = 4);
+		strbuf_repeat(job->out, " ", indent = PROSE_INDENT);
 	}
 	render_wrapped(job->out, strbuf_text(&text), indent, width);
 	strbuf_release(&text);
@@ -244,12 +281,10 @@ static void row(const struct table_job *job, const struct cell *cells)
 	vec_each(column, &rendering->columns) {
 		struct cell cell = cells[column->index];
 		enum style style = terminal->colour ? style_of(cell) : STYLE_PLAIN;
-		bool is_last = column + 1 == rendering->columns.at + rendering->columns.count;
 
 		if (style != STYLE_PLAIN)
 			render_style(job->out, terminal, style);
-		if (is_last && cell.type == CELL_TEXT && terminal->bounded &&
-		    strchr(cell.text, ' ')) {
+		if (column->wraps) {
 			write_prose(job, cell, at);
 		} else {
 			/* Widths were measured on the first rows of a stream only. */
