@@ -19,3 +19,12 @@ lint: lint-page
 	$(MAKE) -s -j$$(nproc) BUILD=$(BUILD)/gcc CC=gcc WERROR=1 all unit-tests
 	$(MAKE) -s -j$$(nproc) BUILD=$(BUILD)/clang CC=clang WERROR=1 all unit-tests
 	.ci/lint $(PROJECT_FLAGS)
+
+# A finding aborts, so that no test can mistake it for an exit status that it expects.
+SANITIZED := -O1 -g -fno-sanitize-recover=all
+THREADED_TESTS := $(wildcard test/report.bats test/diff.bats test/merge*.bats test/import*.bats)
+sanitize:
+	ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 \
+		$(MAKE) BUILD=$(BUILD)/asan CFLAGS='$(SANITIZED) -fsanitize=address,undefined' test
+	TSAN_OPTIONS=halt_on_error=1:abort_on_error=1 \
+		$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='$(SANITIZED) -fsanitize=thread' test TESTS='$(THREADED_TESTS)'

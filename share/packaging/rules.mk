@@ -4,19 +4,22 @@ PACKAGE := hpcprof-$(VERSION)
 
 .PHONY: tree install uninstall dist deb setup demo
 
-# staged DESTINATION, SOURCE: copies a file into the tree, with the release filled in if it is a template.
+STAGING_EDITS.in := -e 's/@VERSION@/$(VERSION)/'
+STAGING_EDITS.md := -e 's|(\.\./\.\./formats/|(formats/|g; s|(\.\./share/doc/|(../|g'
+
+# staged DESTINATION, SOURCE: copies a text file into the tree, with the edits for its suffix.
 define staged
 tree: $(BUILD)/$(1)
 $(BUILD)/$(1): $(2)
 	@mkdir -p $$(@D)
-	$(if $(filter %.in,$(2)),sed 's/@VERSION@/$(VERSION)/' $$< >$$@,cp $$< $$@)
+	@$(if $(STAGING_EDITS$(suffix $(2))),sed $(STAGING_EDITS$(suffix $(2))),cat) $$< >$$@
 endef
 
 DOC_DIR := share/doc/hpcprof
 $(foreach file,$(wildcard share/doc/*.*),$(eval $(call staged,$(DOC_DIR)/$(notdir $(file)),$(file))))
-$(foreach file,$(wildcard formats/*.* INSTALL),$(eval $(call staged,$(DOC_DIR)/$(file),$(file))))
-$(foreach file,$(filter-out %.mk,$(wildcard share/examples/*.*)),\
-	$(eval $(call staged,share/hpcprof/examples/$(notdir $(file)),$(file))))
+$(foreach file,$(shell find formats INSTALL -type f),$(eval $(call staged,$(DOC_DIR)/$(file),$(file))))
+$(foreach file,$(shell find share/examples -type f),\
+	$(eval $(call staged,$(file:share/%=share/hpcprof/%),$(file))))
 $(eval $(call staged,lib/pkgconfig/hpcprof.pc,share/packaging/hpcprof.pc.in))
 $(eval $(call staged,share/modulefiles/hpcprof/$(VERSION),share/packaging/modulefile.in))
 $(eval $(call staged,share/bash-completion/completions/hpcprof,completions/hpcprof.bash))
