@@ -41,9 +41,12 @@ imbalances() {
 	same "$(finding imbalance rank)" 1
 	scenario 3 patterns late_for_reduce
 	same "$(finding imbalance rank)" 2
+	scenario 2 patterns uneven_halo
+	same "$(finding imbalance rank)" 1
+	contains "$(finding imbalance message)" "mostly in MPI_Sendrecv"
 }
 
-@test "imbalance names the late rank, from whichever line and with a root too" {
+@test "imbalance names the late rank, from whichever line, with a root, and in an exchange" {
 	on_each_mpi imbalances
 }
 

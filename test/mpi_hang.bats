@@ -174,6 +174,15 @@ halo() {
 	contains "$(page)" "this job has gone on after waits of"
 }
 
+@test "a rank that crashed is named, and not those that the launcher then killed" {
+	mpi=${MPIS[0]}
+	need "$(mpi_tool mpicc)"
+	scenario 2 hangs one_crashes || true
+	same "$(column verdict | grep -o suspect | wc -l) $(cell 1 verdict --view hang)" "1 suspect"
+	contains "$(page)" "crashed (Segmentation fault)"
+	same "$(cell no-finalize rank --view advice)" 1
+}
+
 @test "a finished job has nothing to show" {
 	mpi=${MPIS[0]}
 	need "$(mpi_tool mpicc)"

@@ -77,7 +77,7 @@ static void audit_process(struct audit *audit, const struct process *process)
 
 	struct fault *fault = add_fault(audit, FAULT_NO_FINALIZE, NONE, rank, 1);
 
-	if (state != STATE_KILLED)
+	if (state != STATE_KILLED || crash_signal(process))
 		rank_set_add(&fault->peers, rank);
 }
 

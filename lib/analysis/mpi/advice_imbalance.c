@@ -1,5 +1,5 @@
 /*
- * Advice on imbalance before a collective. The rank that comes last spends least time in the call,
+ * Advice on imbalance. The rank that comes last to a collective spends least time in the call,
  * and what the others spend beyond that is waiting.
  */
 #include <inttypes.h>
@@ -21,7 +21,7 @@ struct attendance {
 	double ns;
 };
 
-/* One collective call on one communicator. */
+/* One collective call on one communicator; without one, all point-to-point calls together. */
 struct meeting {
 	uint32_t node;
 	const struct mpi_comm *comm;
@@ -118,6 +118,16 @@ static void gather(struct survey *survey, bool pools_sites)
 	}
 }
 
+static void blame(const struct run *run, struct meeting *meeting, const struct worker *late,
+		  const struct worker *mean, double cost_ns)
+{
+	/* A rank that was kept off its core is late through no fault of the program. */
+	cost_ns -= MAX(late->runnable_ns - mean->runnable_ns, 0);
+	meeting->cost_ns = cost_ns / (double)run->repeats;
+	meeting->latest_rank = late->number;
+	meeting->on_core = (late->cpu_ns + 1) / (late->cpu_ns + late->runnable_ns + 1);
+}
+
 static void weigh(const struct survey *survey, struct meeting *meeting)
 {
 	bool is_held = holds_everyone(node_function(survey->run->catalog, meeting->node)->name);
@@ -143,13 +153,9 @@ static void weigh(const struct survey *survey, struct meeting *meeting)
 
 	if (!is_held)
 		cost_ns = MIN(cost_ns, late->useful_ns - mean.useful_ns);
-	/* A rank that was kept off its core is late through no fault of the program. */
-	cost_ns -= MAX(late->runnable_ns - mean.runnable_ns, 0);
-	meeting->cost_ns = cost_ns / (double)survey->run->repeats;
+	blame(survey->run, meeting, late, &mean, cost_ns);
 	meeting->wait_ns =
 		(mean_ns * count - latest->ns) / (count - 1) / (double)survey->run->repeats;
-	meeting->latest_rank = late->number;
-	meeting->on_core = (late->cpu_ns + 1) / (late->cpu_ns + late->runnable_ns + 1);
 }
 
 /* The function in which this rank is furthest above the mean, if that explains much of the cost. */
@@ -186,17 +192,82 @@ static void report(const struct run *run, const struct meeting *meeting, struct 
 {
 	struct arena *arena = advice_arena(advice);
 	const char *function = extra_work(run, meeting);
+	const char *call = node_function(run->catalog, meeting->node)->name;
+	const char *wait = time_phrase(meeting->wait_ns, arena);
+	size_t ranks = meeting->comm ? meeting->members.count : run->rank_count;
+	const char *fault =
+		meeting->comm ? arena_format(arena, "comes late to %s", call) : "has the most work";
+	const char *waiting =
+		meeting->comm ? "for it" : arena_format(arena, "for messages, mostly in %s", call);
 
-	advice_add(advice,
-		   &(struct finding){"imbalance", false, meeting->latest_rank,
-				     (int64_t)meeting->cost_ns,
-				     advice_where(advice, meeting->node)},
-		   "Rank %" PRId64 " comes late to %s, where %s %s%s. Spread the work more evenly; "
-		   "`--by rank` compares the ranks.",
-		   meeting->latest_rank, node_function(run->catalog, meeting->node)->name,
-		   meeting->members.count > 2 ? "the others each spend" : "the other spends",
-		   time_phrase(meeting->wait_ns, arena),
-		   function ? arena_format(arena, "; its extra time goes to %s", function) : "");
+	advice_add(
+		advice,
+		&(struct finding){"imbalance", false, meeting->latest_rank,
+				  (int64_t)meeting->cost_ns, advice_where(advice, meeting->node)},
+		"Rank %" PRId64
+		" %s.%s The %s %s %s. Spread the work more evenly; `--by rank` compares the ranks.",
+		meeting->latest_rank, fault,
+		function ? arena_format(arena, " Its extra time goes to %s.", function) : "",
+		ranks > 2 ? "others each wait" : "other rank waits", wait, waiting);
+}
+
+/* How much longer the mean rank spends in point-to-point calls than the busiest, and where most. */
+static double excess_by_site(const struct survey *survey, const struct worker *busiest,
+			     uint32_t *worst_node)
+{
+	const struct run *run = survey->run;
+	double *excess_ns = xcalloc(run->catalog->places.count, sizeof(*excess_ns)), sum_ns = 0,
+	       worst_ns = 0;
+
+	for (int pass = 0; pass < 2; pass++)
+		vec_each(rank, &run->ranks)
+			mpi_each_call(call, rank->lead) {
+				uint32_t place = run->catalog->nodes.at[call->path].place;
+				enum mpi_class class =
+					survey->classes[run->catalog->places.at[place].function];
+				double weight = 1.0 / (double)survey->workers.count -
+						(rank->number == busiest->number);
+
+				if (class != MPI_CLASS_P2P && class != MPI_CLASS_WAIT)
+					continue;
+				if (pass == 0) {
+					excess_ns[place] += weight * (double)call->total_ns;
+					sum_ns += weight * (double)call->total_ns;
+				} else if (excess_ns[place] > worst_ns) {
+					worst_ns = excess_ns[place];
+					*worst_node = call->path;
+				}
+			}
+	free(excess_ns);
+	return sum_ns;
+}
+
+/* Where ranks exchange with their neighbours in each step, the waiting never reaches a collective.
+ */
+static void add_exchanges(struct survey *survey)
+{
+	const struct run *run = survey->run;
+	const struct worker *busiest = survey->workers.at;
+	double count = (double)survey->workers.count;
+	struct meeting meeting = {NONE};
+	struct worker mean = {0};
+
+	/* In several worlds, a rank's number does not say which it is. */
+	if (count < 2 || strcmp(run->ranks.at[0].lead->head.world,
+				run->ranks.at[run->ranks.count - 1].lead->head.world) != 0)
+		return;
+	vec_each(worker, &survey->workers) {
+		mean.useful_ns += worker->useful_ns / count;
+		mean.runnable_ns += worker->runnable_ns / count;
+		busiest = worker->useful_ns > busiest->useful_ns ? worker : busiest;
+	}
+
+	double excess_ns = excess_by_site(survey, busiest, &meeting.node);
+
+	blame(run, &meeting, busiest, &mean, MIN(excess_ns, busiest->useful_ns - mean.useful_ns));
+	meeting.wait_ns = excess_ns * count / (count - 1) / (double)run->repeats;
+	if (meeting.node != NONE)
+		*vec_add(&survey->meetings) = meeting;
 }
 
 static int costliest_first(const void *left, const void *right)
@@ -206,12 +277,16 @@ static int costliest_first(const void *left, const void *right)
 	return COMPARE(b->cost_ns, a->cost_ns) ?: COMPARE(a->latest_rank, b->latest_rank);
 }
 
-/* A few calls mark the ends of phases, and many programs mean a short phase to be one rank's. */
+/*
+ * Many programs mean a short phase to be one rank's. That shows in collectives that are seldom
+ * called, and in the sum of all point-to-point calls, so these need more.
+ */
 static bool is_notable(const struct run *run, const struct meeting *meeting,
 		       const struct advice *advice)
 {
 	enum { FEW_CALLS = 10, WEIGHT_OF_FEW = 3 };
-	bool is_rare = meeting->calls < FEW_CALLS * meeting->members.count * run->repeats;
+	bool is_rare = !meeting->comm ||
+		       meeting->calls < FEW_CALLS * meeting->members.count * run->repeats;
 
 	return meeting->cost_ns >= NOTABLE_WAIT_NS && meeting->cost_ns < 9e18 &&
 	       advice_matters(advice, (int64_t)meeting->cost_ns / (is_rare ? WEIGHT_OF_FEW : 1));
@@ -226,6 +301,7 @@ static void check(const struct run *run, struct advice *advice)
 	gather(&survey, true);
 	vec_each(meeting, &survey.meetings)
 		weigh(&survey, meeting);
+	add_exchanges(&survey);
 	vec_sort(&survey.meetings, costliest_first);
 	vec_each(meeting, &survey.meetings) {
 		size_t count = reported.count;

@@ -63,7 +63,7 @@ static void add_rank(const struct stall *stall, const struct stalled_rank *rank,
 		  text_or_empty(rank->why), text_or_empty(census->has_worlds ? head->world : NULL));
 	census->verdicts[rank->verdict]++;
 	census->running += head->state == STATE_RUNNING;
-	if (!rank->has_left) {
+	if (rank->verdict != VERDICT_FINISHED) {
 		census->newest_age_ns = MIN(census->newest_age_ns, age_ns);
 		census->oldest_age_ns = MAX(census->oldest_age_ns, age_ns);
 	}

@@ -59,8 +59,9 @@ static struct stalled_rank locate(const struct run *run, const struct process *p
 		process,
 		is_through ? NULL : choose_position(process),
 		.idle_ns = phases ? phases->idle_ns : process->head.wall_ns,
-		.has_left = is_through || (state != STATE_RUNNING &&
-					   job_time_ns(process) + STALL_WAITING_NS < last_news_ns),
+		.has_left = is_through || crash_signal(process) ||
+			    (state != STATE_RUNNING &&
+			     job_time_ns(process) + STALL_WAITING_NS < last_news_ns),
 		.peer = MPI_PEER_NONE,
 		.tag = MPI_TAG_NONE,
 		.verdict = VERDICT_PROGRESSING,

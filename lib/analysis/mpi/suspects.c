@@ -138,6 +138,9 @@ static const char *what_it_did(const struct stall *stall, const struct stalled_r
 {
 	const char *where = stall_where(stall, rank);
 
+	if (crash_signal(rank->process))
+		return arena_format(stall->arena, "crashed (%s)",
+				    strsignal(crash_signal(rank->process)));
 	if (rank->has_left && reached_finalize(rank->process))
 		return "went through MPI_Finalize";
 	if (rank->has_left)
@@ -170,15 +173,18 @@ static void judge_end_of_waits(struct inquiry *inquiry, uint32_t node)
 	struct stalled_rank *rank = &stall->ranks.at[node];
 	const struct stalled_rank *waiter = find_waiter(stall, node);
 
-	if (!waiter || rank->is_explained)
+	if ((!waiter || rank->is_explained) && !crash_signal(rank->process))
 		return;
 	if (!rank->has_left && !is_overdue(stall, rank)) {
 		inquiry->spared++;
 		return;
 	}
 
-	const char *why = arena_format(stall->arena, "%s, and %s", what_it_omitted(stall, waiter),
-				       what_it_did(stall, rank));
+	const char *why = what_it_did(stall, rank);
+
+	if (waiter)
+		why = arena_format(stall->arena, "%s, and %s", what_it_omitted(stall, waiter), why);
+
 	uint32_t reason = strtab_intern(&inquiry->reasons, why, strlen(why));
 
 	vec_resize(&inquiry->accused, inquiry->reasons.strings.count);

@@ -1,5 +1,7 @@
 #include "analysis/mpi/world.h"
 
+#include <signal.h>
+
 static uint64_t flow_key(int64_t from, int64_t to)
 {
 	return id_pair((uint32_t)from, (uint32_t)to);
@@ -95,6 +97,16 @@ void worlds_release(struct worlds *worlds)
 		idmap_release(&world->flow_ids);
 	}
 	vec_release(worlds);
+}
+
+int crash_signal(const struct process *process)
+{
+	const struct figure *figure = process_figure(process, "signal");
+	int64_t number = figure ? figure->value : 0;
+
+	return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL
+		       ? (int)number
+		       : 0;
 }
 
 uint32_t world_member(const struct world *world, int64_t rank)

@@ -64,6 +64,9 @@ static inline bool reached_finalize(const struct process *process)
 	return mpi_phases(process) && mpi_phases(process)->finalize_start_ns >= 0;
 }
 
+/* The signal of a fault of its own that ended the process; 0 if it did not crash. */
+int crash_signal(const struct process *process);
+
 /* Members of a communicator that did not make the same collective calls. */
 struct disagreement {
 	struct rank_set odd_ranks; /* the minority, or all if there is none */

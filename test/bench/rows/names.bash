@@ -20,18 +20,20 @@ large_program() {
 }
 
 bench_names() {
-	need g++ perf
+	need g++ addr2line
 	local hot
 	for hot in 5 100; do
 		rm -rf hpcprof.data
 		large_program 100 $hot
 		hpcprof run -q ./large
 		rm hpcprof.data/*/*.names
-		perf record -q -e cpu-clock -F 250 --call-graph dwarf ./large
+		awk -F'\t' '$1 == "module" && $4 ~ /large$/ { module = $2 }
+			$1 == "frame" && $4 == module { print $5 }' hpcprof.data/*/*.prof >addresses
+		# perf and pprof get their lines and inlined functions from addr2line.
 		measure seconds ours 'hpcprof report --view lines' \
-			perf 'perf report --stdio --no-children --no-inline -g none'
+			addr2line "addr2line -fiC -e large $(xargs <addresses)"
 		row "name a large C++ program, $hot of 100 units hot" s "${median[ours]}" \
-			"perf, no lines" "${median[perf]}" 2x "${peak[ours]}"
+			addr2line "${median[addr2line]}" 2x "${peak[ours]}"
 	done
 }
 

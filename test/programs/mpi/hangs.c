@@ -1,4 +1,6 @@
-/* Jobs of four ranks in which the one to blame is known. */
+/* Jobs, most of four ranks, in which the one to blame is known. */
+#include <signal.h>
+
 #include "scenario.h"
 
 static volatile int stop;
@@ -76,6 +78,14 @@ SCENARIO(long_steps)
 		}
 		MPI_Barrier(WORLD);
 	}
+}
+
+SCENARIO(one_crashes)
+{
+	MPI_Barrier(WORLD);
+	if (rank == 1)
+		raise(SIGSEGV);
+	MPI_Barrier(WORLD);
 }
 
 SCENARIO(keeps_going)

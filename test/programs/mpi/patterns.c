@@ -59,6 +59,15 @@ SCENARIO(late_for_reduce)
 	MPI_Reduce(sent, received, 1, MPI_INT, MPI_SUM, 0, WORLD);
 }
 
+SCENARIO(uneven_halo)
+{
+	for (int i = 0; i < 4; i++) {
+		usleep(rank == 1 ? 250000 : 50000);
+		MPI_Sendrecv(sent, 8, MPI_BYTE, 1 - rank, 0, received, 8, MPI_BYTE, 1 - rank, 0,
+			     WORLD, MPI_STATUS_IGNORE);
+	}
+}
+
 SCENARIO(even)
 {
 	for (int i = 0; i < 4; i++) {
