@@ -67,7 +67,8 @@ void elf_file_close(struct elf_file *file)
 	if (file->path && file->fd >= 0)
 		close(file->fd);
 	free(file->path);
-	*file = (struct elf_file){0};
+	file->path = NULL;
+	file->elf = NULL;
 }
 
 static void write_hex(char id[BINARY_ID_BYTES], const unsigned char *bytes, size_t length)

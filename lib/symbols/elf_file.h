@@ -5,7 +5,7 @@
 
 #include "symbols/keep.h"
 
-/* All zeros is a closed one. */
+/* All zeros is a closed one. Closing twice is fine. */
 struct elf_file {
 	Elf *elf;
 	int fd; /* -1 for the vDSO */

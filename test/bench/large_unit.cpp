@@ -1,4 +1,5 @@
-// One unit of a large C++ program: many templates, much inlining. rows/names.bash links many copies.
+// One unit of a large C++ program: many templates, much inlining. rows/names.bash links many
+// copies.
 #include <algorithm>
 #include <map>
 #include <numeric>
@@ -22,7 +23,8 @@ extern "C" double unit(int rounds)
 		values.push_back(i * 7919 % 1009);
 		std::sort(values.begin(), values.end());
 		if (std::regex_match(key, match, pattern))
-			total += sums[std::stol(match[1])] += std::accumulate(values.begin(), values.end(), 0.0);
+			total += sums[std::stol(match[1])] +=
+				std::accumulate(values.begin(), values.end(), 0.0);
 	}
 	return total;
 }

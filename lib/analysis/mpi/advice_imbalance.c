@@ -253,8 +253,9 @@ static void add_exchanges(struct survey *survey)
 	struct worker mean = {0};
 
 	/* In several worlds, a rank's number does not say which it is. */
-	if (count < 2 || strcmp(run->ranks.at[0].lead->head.world,
-				run->ranks.at[run->ranks.count - 1].lead->head.world) != 0)
+	if (!busiest || count < 2 ||
+	    strcmp(run->ranks.at[0].lead->head.world,
+		   run->ranks.at[run->ranks.count - 1].lead->head.world) != 0)
 		return;
 	vec_each(worker, &survey->workers) {
 		mean.useful_ns += worker->useful_ns / count;

@@ -4,11 +4,21 @@
 
 static volatile double sink;
 
-namespace geometry {
+namespace geometry
+{
 struct Mesh {
-	__attribute__((noinline)) void refine(int levels) { sink = levels; }
-	__attribute__((noinline)) void refine(double size) { sink = size + 1; }
-	__attribute__((noinline)) std::string label() const { return std::to_string(sink); }
+	__attribute__((noinline)) void refine(int levels)
+	{
+		sink = levels;
+	}
+	__attribute__((noinline)) void refine(double size)
+	{
+		sink = size + 1;
+	}
+	__attribute__((noinline)) std::string label() const
+	{
+		return std::to_string(sink);
+	}
 };
 
 template <typename T> __attribute__((noinline)) T twice(T value)
@@ -17,7 +27,8 @@ template <typename T> __attribute__((noinline)) T twice(T value)
 	return value * 2;
 }
 
-namespace {
+namespace
+{
 inline __attribute__((always_inline)) void local(const Mesh &, std::size_t count, const char *text)
 {
 	sink = sink * count + *text;
