@@ -42,7 +42,9 @@ bool elf_file_open(struct elf_file *file, const char *path, const char *id)
 	char found[BINARY_ID_BYTES] = "";
 
 	elf_version(EV_CURRENT);
-	*file = (struct elf_file){.fd = -1, .path = xstrdup(path)};
+	file->elf = NULL;
+	file->fd = -1;
+	file->path = xstrdup(path);
 	if (is_vdso(path)) {
 		file->elf = open_own_vdso();
 	} else {

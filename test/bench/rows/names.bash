@@ -27,11 +27,12 @@ bench_names() {
 		large_program 100 $hot
 		hpcprof run -q ./large
 		rm hpcprof.data/*/*.names
-		awk -F'\t' '$1 == "module" && $4 ~ /large$/ { module = $2 }
-			$1 == "frame" && $4 == module { print $5 }' hpcprof.data/*/*.prof >addresses
 		# perf and pprof get their lines and inlined functions from addr2line.
-		measure seconds ours 'hpcprof report --view lines' \
-			addr2line "addr2line -fiC -e large $(xargs <addresses)"
+		awk -F'\t' '$1 == "module" && $4 ~ /^\// { path[$2] = $4 }
+			$1 == "frame" && $4 in path { wanted[$4] = wanted[$4] " " $5 }
+			END { for (id in wanted) print "addr2line -fiC -e", path[id], wanted[id] }' \
+			hpcprof.data/*/*.prof >peer.sh
+		measure seconds ours 'hpcprof report --view lines' addr2line 'sh peer.sh'
 		row "name a large C++ program, $hot of 100 units hot" s "${median[ours]}" \
 			addr2line "${median[addr2line]}" 2x "${peak[ours]}"
 	done
