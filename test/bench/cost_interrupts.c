@@ -1,6 +1,6 @@
 /*
  * Watches the clock, 30 frames deep, and adds up the moments that it was kept from it. Prints that
- * time per second, from the median of short windows, so that a noisy neighbour hardly shows.
+ * time per second, from the calmer of many short windows, so that a noisy neighbour hardly shows.
  */
 #include <stdio.h>
 
@@ -40,8 +40,8 @@ int main(void)
 		lost_ns[i] = watch(25);
 	qsort(lost_ns, WINDOWS, sizeof(*lost_ns), by_value);
 
-	int64_t median_ns = lost_ns[WINDOWS / 2];
+	int64_t calm_ns = lost_ns[WINDOWS / 5];
 
-	printf("lost_us %.1f\n", (double)median_ns * WINDOWS / 1000);
+	printf("lost_us %.1f\n", (double)calm_ns * WINDOWS / 1000);
 	return 0;
 }
