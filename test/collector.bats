@@ -65,6 +65,11 @@ await() {
 	"$BUILD/test/checkpoint_schedule"
 }
 
+@test "a forked child that ends before its first sample still counts" {
+	profile processes brief-children
+	between "$(records process 14 | sum)" 30e6 80e6
+}
+
 @test "programs start and end while the collector is stopped or dead" {
 	for signal in STOP KILL; do
 		rm -f ready go ended
@@ -146,6 +151,13 @@ await() {
 	chmod +x fake
 	HPCPROF_SPAWN=$PWD/fake HPCPROF_COLLECTOR=nobody-$$ LD_PRELOAD=$RUNTIME run -0 processes childless
 	same "$(cat started)" "collect unset /dev/null"
+}
+
+@test "where no collector listens, the runtime starts one that writes into the run" {
+	# shellcheck disable=SC2016 # for the inner shell
+	profile sh -c 'HPCPROF_COLLECTOR=$HPCPROF_COLLECTOR-far processes childless; :'
+	await grep -qP '^process\t.*\tprocesses\t0\tfinished' -r hpcprof.data
+	between "$(cell work total_s)" 0.17 0.23
 }
 
 @test "a runtime of another release is refused" {

@@ -34,9 +34,7 @@ static const struct image *find_image(void *context, uintptr_t address, uint32_t
 	return address % 16 == 13 ? NULL : &image;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+static void walk(const uint8_t *bytes, size_t size)
 {
 	static struct unwinder unwinder = {find_image};
 	struct input input = {bytes, size};
@@ -57,5 +55,27 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	/* The loader's list and the program headers are read just as warily. */
 	image_find(&unwinder.tables, &(struct loader){BASE, BASE + 64, size % 8}, BASE + size,
 		   &image);
+}
+
+/* Valid tables up to the program of their one entry, which random bytes would seldom reach. */
+static const char opening[] =
+	"\1\x1b\3\x3b\x10\0\0\0\1\0\0\0\0\0\0\0\x2c\0\0\0" /* the search table */
+	"\x14\0\0\0\0\0\0\0\1zR\0\1\x78\x10\1\x1b\x0c\7\x08\x90\1\0\0" /* the common part */
+	"\x4d\0\0\0\x1c\0\0\0\0\0\0\0\0\0\0\x7f\0"; /* the entry, with 64 bytes to come */
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	size_t opening_bytes = sizeof(opening) - 1;
+	uint8_t *framed = malloc(opening_bytes + size);
+
+	if (!framed)
+		return 0;
+	memcpy(framed, opening, opening_bytes);
+	memcpy(framed + opening_bytes, bytes, size);
+	walk(bytes, size);
+	walk(framed, opening_bytes + size);
+	free(framed);
 	return 0;
 }

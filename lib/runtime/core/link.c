@@ -34,7 +34,7 @@ static SIGNAL_SAFE bool is_stopped(unsigned pid)
 	SYS(close, fd);
 	while (length > 0 && text[length] != ')')
 		length--;
-	return length > 0 && (text[length + 2] == 'T' || text[length + 2] == 't');
+	return length > 0 && text[length + 2] == 'T';
 }
 
 static SIGNAL_SAFE long connect_within(enum link_kind kind, int patience_ms)
@@ -64,7 +64,8 @@ static SIGNAL_SAFE long ask(enum link_kind kind, int patience_ms, struct ucred *
 	if (SYS(getsockopt, fd, SOL_SOCKET, SO_PEERCRED, collector, &length) < 0 ||
 	    collector->uid != SYS(geteuid))
 		patience_ms = 0;
-	for (; patience_ms > 0; patience_ms -= STEP_MS) {
+	/* Once is not enough: a suspended job's processes resume one by one. */
+	for (int seen_stopped = 0; patience_ms > 0 && seen_stopped < 2; patience_ms -= STEP_MS) {
 		struct pollfd answer = {(int)fd, POLLIN};
 		struct timespec step = {.tv_nsec = STEP_MS * 1000000L};
 		long ready;
@@ -73,8 +74,7 @@ static SIGNAL_SAFE long ask(enum link_kind kind, int patience_ms, struct ucred *
 			;
 		if (ready > 0)
 			return fd;
-		if (is_stopped(collector->pid))
-			break;
+		seen_stopped = is_stopped(collector->pid) ? seen_stopped + 1 : 0;
 	}
 	SYS(close, fd);
 	return -ETIMEDOUT;

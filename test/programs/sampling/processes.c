@@ -65,6 +65,19 @@ static void fork_and_exec(void)
 	expect_success(child);
 }
 
+static void brief_children(void)
+{
+	for (int i = 0; i < 20; i++) {
+		pid_t child = fork();
+
+		if (!child) {
+			in_child(1.5);
+			_exit(0);
+		}
+		expect_success(child);
+	}
+}
+
 static void spawns(void)
 {
 	char *const arguments[] = {"true", NULL};
@@ -176,6 +189,7 @@ static void scribbles(void)
 }
 
 MODES({"works", works}, {"large-fork", large_fork}, {"fork-exec", fork_and_exec},
-      {"spawns", spawns}, {"unshares", unshares}, {"closes", closes_descriptors},
-      {"signal", ends_by_signal}, {"abrupt", exits_abruptly}, {"forever", works_until_killed},
-      {"bytes", moves_bytes}, {"childless", has_no_child}, {"scribbles", scribbles})
+      {"brief-children", brief_children}, {"spawns", spawns}, {"unshares", unshares},
+      {"closes", closes_descriptors}, {"signal", ends_by_signal}, {"abrupt", exits_abruptly},
+      {"forever", works_until_killed}, {"bytes", moves_bytes}, {"childless", has_no_child},
+      {"scribbles", scribbles})
