@@ -170,6 +170,21 @@ send_and_wait() {
 	same "$(rows waits kind,rank,seconds run)" "late-sender 0 0.00000002"
 }
 
+@test "the critical path of a hung job ends on the rank that is not waiting" {
+	copy_example
+	head -n 7 "$EXAMPLE/rank0.trace" >run/rank0.trace
+	printf 'until\t20000\n' >>run/rank0.trace
+	printf 'hpcprof timeline 1 0.1.0\nchunk\t0\t0\t0\t1\no\t0\t1\n.\nuntil\t19000\n' >run/rank1.trace
+	same "$(rows critical-path name,rank,seconds run)" "solve 1 0.000019"
+}
+
+@test "another tool's timeline has no critical path, and says why" {
+	copy_example
+	sed -i 's/^info\ttool\trecord/info\ttool\tmadness/' run/*.prof
+	same "$(rows critical-path name run)" ""
+	contains "$(hpcprof report --view critical-path run)" "what waited for what"
+}
+
 @test "--rank chooses who waited, and still knows for whom" {
 	same "$(rows waits rank,cause_rank,seconds --rank 1 "$EXAMPLE")" "1 0 0.0000034"
 	same "$(rows critical-path name,seconds --rank 1 "$EXAMPLE" | xargs)" "solve 0.000005 main 0.0000005"

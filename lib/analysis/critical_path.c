@@ -205,11 +205,18 @@ static void add_rows(const struct walk *walk, struct table *table)
 static int build(const struct run *run, const struct view_options *options, struct table *table,
 		 struct error *err)
 {
+	const char *tool = run_info(run, "tool");
 	struct walk walk = {run, options->tap, .err = err};
 
 	if (run_require_timeline(run, err) < 0 ||
 	    calltree_choose_source(run, options->source, &walk.source, err) < 0)
 		return -1;
+	if (*tool && strcmp(tool, "record") != 0) {
+		table->if_empty = "No critical path.";
+		table_note(table, "a critical path needs to know what waited for what, which only "
+				  "'hpcprof record' keeps");
+		return 0;
+	}
 	if (run->totals[walk.source].unit && strcmp(run->totals[walk.source].unit, "ns") != 0)
 		return error_set(err, "%s was sampled on %s, not on time; try --source calls",
 				 run->name, run->totals[walk.source].metric);

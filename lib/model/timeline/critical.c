@@ -18,6 +18,7 @@ struct handovers {
 	int64_t latest_ns; /* in the stack */
 	struct heap popped;
 	struct thread_watch *threads;
+	int64_t *stuck_ns; /* how long each process had been in an MPI call when it ended */
 };
 
 static void store(void *context, const struct handover *handover)
@@ -38,7 +39,12 @@ static void see_wait(void *context, const struct wait *wait)
 
 static void see_event(void *context, const struct event *event, uint32_t process)
 {
-	thread_watch_see(((struct handovers *)context)->threads, event, process);
+	struct handovers *handovers = context;
+
+	thread_watch_see(handovers->threads, event, process);
+	if (event->kind == EVENT_SPAN && !event->thread && event->action_count)
+		handovers->stuck_ns[process] =
+			event->flags & EVENT_UNFINISHED ? event->duration_ns : 0;
 }
 
 static bool take_latest(struct handovers *handovers, struct handover *handover)
@@ -62,12 +68,12 @@ static bool take_latest(struct handovers *handovers, struct handover *handover)
 	return true;
 }
 
-/* A shell around a rank ends later than it, but only waits for it. */
-static struct path_segment last_to_end(const struct process_set *processes)
+/* A shell around a rank only waits for it, and the ranks of a hung job for one of them. */
+static struct path_segment last_to_end(const struct process_set *processes, const int64_t *stuck_ns)
 {
 	struct path_segment last = {*processes->at};
 	int last_weight = -1;
-	int64_t most_cpu_ns = 0;
+	int64_t most_cpu_ns = 0, last_busy_ns = 0;
 
 	vec_each(process, processes)
 		most_cpu_ns = MAX(most_cpu_ns, (*process)->head.cpu_ns);
@@ -77,7 +83,9 @@ static struct path_segment last_to_end(const struct process_set *processes)
 		int64_t end_ns = timeline->shift_ns + timeline->facts.last_ns;
 		int weight = process->head.uses_mpi ? 2 : process->head.cpu_ns >= most_cpu_ns / 10;
 
-		if (weight > last_weight || (weight == last_weight && end_ns > last.end_ns)) {
+		if (weight > last_weight ||
+		    (weight == last_weight && end_ns - stuck_ns[i] > last_busy_ns)) {
+			last_busy_ns = end_ns - stuck_ns[i];
 			last = (struct path_segment){process, 0, 0, end_ns};
 			last_weight = weight;
 		}
@@ -110,14 +118,16 @@ static int find_path(const struct process_set *processes, struct scratch_stack *
 	struct handovers handovers = {.latest_ns = INT64_MIN};
 	struct stream_handlers handlers = {{NULL, see_wait, &handovers}, .event = see_event};
 
+	handovers.stuck_ns = xcalloc(processes->count, sizeof(*handovers.stuck_ns));
 	handovers.threads = thread_watch_new(processes, store, &handovers);
 
 	int status = stream_match(processes, &handlers, err);
 
 	thread_watch_finish(handovers.threads);
 	if (!status)
-		walk_back(&handovers, last_to_end(processes), path);
+		walk_back(&handovers, last_to_end(processes, handovers.stuck_ns), path);
 	vec_release(&handovers.popped);
+	free(handovers.stuck_ns);
 	return scratch_finish(&handovers.stack, err) < 0 ? -1 : status;
 }
 
