@@ -102,17 +102,22 @@ static void count_unseen(struct recorder *recorder, struct recorded_thread *thre
 }
 
 void actions_add(struct recorder *recorder, struct recorded_thread *thread,
-		 const struct trace_message *message)
+		 struct message_slot *slot)
 {
+	const struct trace_message *message = &slot->message;
+
 	if (message->action >= TRACE_ACTIONS)
 		return;
 
 	struct chunk_item *span = spans_innermost(recorder, thread);
 
-	if (span)
-		chunk_note_action(&recorder->chunk, span, define(recorder, message)->number);
-	else if (is_counted(message))
+	if (span) {
+		slot->number = define(recorder, message)->number;
+		slot->chunk = recorder->chunk_serial;
+		chunk_note_action(&recorder->chunk, span, slot->number);
+	} else if (is_counted(message)) {
 		count_unseen(recorder, thread, message);
+	}
 	if (recorder->file.keep_last && is_counted(message))
 		add_to_totals(recorder, message);
 }

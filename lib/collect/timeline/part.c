@@ -284,6 +284,7 @@ static void detach(struct target *target)
 	vec_each(thread, &recorder->threads) {
 		vec_release(&thread->spans);
 		vec_release(&thread->blocked);
+		free(thread->slots);
 	}
 	vec_release(&recorder->threads);
 	idmap_release(&recorder->thread_of_serial);

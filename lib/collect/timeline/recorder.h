@@ -32,11 +32,19 @@ struct blocked_sample {
 	uint32_t path;
 };
 
+/* One of a thread's recent messages, as in struct trace_thread. */
+struct message_slot {
+	struct trace_message message;
+	uint64_t chunk; /* the serial of the chunk in which it has that number */
+	uint32_t number;
+};
+
 struct recorded_thread {
 	uint32_t id;
 	shm_offset root;
 	struct lane calls, samples;
 	VEC(struct open_span) spans;
+	struct message_slot *slots; /* NULL until it has a message */
 	uint64_t token; /* of the task that is about to start */
 	bool paused;
 	bool unsure; /* events were dropped, so spans may be open that the stack lacks */
@@ -120,7 +128,7 @@ void spans_abandon(struct recorder *recorder, struct recorded_thread *thread, ui
 
 /* actions.c */
 void actions_add(struct recorder *recorder, struct recorded_thread *thread,
-		 const struct trace_message *message);
+		 struct message_slot *slot);
 /* For a preamble: appends chunks that count the actions so far, within most_bytes. */
 void actions_write_totals(struct recorder *recorder, size_t most_bytes);
 void actions_release(struct recorder *recorder);

@@ -48,13 +48,20 @@ static void note_submission(struct recorder *recorder, struct recorded_thread *t
 	thread->token = 0;
 }
 
+static inline struct message_slot *slot_of(struct recorded_thread *thread, shm_offset field)
+{
+	if (!thread->slots)
+		thread->slots = xcalloc(1 << TRACE_SLOT_BITS, sizeof(*thread->slots));
+	return &thread->slots[(field >> 3) % (1 << TRACE_SLOT_BITS)];
+}
+
 /* Returns how many words the record has. */
 static uint32_t read_call_record(struct recorder *recorder, struct recorded_thread *thread,
 				 uint64_t head, const uint64_t *words)
 {
 	shm_offset node = (uint32_t)head & ~(uint32_t)TRACE_KIND_MASK;
 	struct lane *lane = &thread->calls;
-	struct trace_message message;
+	struct message_slot *slot;
 
 	lane->ticks += head >> 32;
 	if ((head & TRACE_KIND_MASK) != TRACE_CLOCK)
@@ -69,8 +76,14 @@ static uint32_t read_call_record(struct recorder *recorder, struct recorded_thre
 			note_submission(recorder, thread);
 		return 1;
 	case TRACE_MESSAGE:
-		actions_add(recorder, thread, memcpy(&message, words + 1, sizeof(message)));
+		slot = slot_of(thread, node);
+		slot->chunk = 0;
+		memcpy(&slot->message, words + 1, sizeof(slot->message));
+		actions_add(recorder, thread, slot);
 		return 1 + TRACE_MESSAGE_WORDS;
+	case TRACE_SAME_MESSAGE:
+		actions_add(recorder, thread, slot_of(thread, node));
+		return 1;
 	case TRACE_SUBMIT:
 		if (!thread->paused)
 			spans_add_item(recorder, thread, LINE_SUBMIT, lane->last_ns,
@@ -109,14 +122,14 @@ static uint32_t read_sample_record(struct recorder *recorder, struct recorded_th
 	return 3;
 }
 
-/* Takes calls of known nodes and returns from them within the chunk: nearly all records. */
+/* Takes known calls and messages, and returns within the chunk: nearly all records. */
 static const uint64_t *read_plain_calls(struct recorder *recorder, struct recorded_thread *thread,
 					const uint64_t *word, const uint64_t *end)
 {
 	struct chunk_item *items = recorder->chunk.items;
 	struct open_span *bottom = thread->spans.at, *top = bottom + thread->spans.count;
 	const struct open_span *ceiling = bottom + thread->spans.capacity;
-	uint32_t first = recorder->chunk.count, count = first, most = first + recorder->chunk_room;
+	uint32_t count = recorder->chunk.count, most = count + recorder->chunk_room;
 	int64_t start_ns = scale_ticks(&recorder->scale, thread->calls.ticks), ticks = 0;
 	double ns_per_tick = recorder->scale.ns_per_tick;
 
@@ -144,6 +157,12 @@ static const uint64_t *read_plain_calls(struct recorder *recorder, struct record
 
 			item->line = LINE_SPAN;
 			item->amount = time_ns - item->time_ns;
+		} else if ((head & TRACE_KIND_MASK) == TRACE_SAME_MESSAGE && top > bottom &&
+			   top[-1].item >= 0 && count < most && !recorder->file.keep_last &&
+			   slot_of(thread, node)->chunk == recorder->chunk_serial) {
+			chunk_note_action(&recorder->chunk, &items[top[-1].item],
+					  slot_of(thread, node)->number);
+			most--;
 		} else {
 			break;
 		}
@@ -153,7 +172,7 @@ static const uint64_t *read_plain_calls(struct recorder *recorder, struct record
 	thread->calls.ticks += (uint64_t)ticks;
 	thread->calls.last_ns = start_ns + (int64_t)((double)ticks * ns_per_tick);
 	recorder->chunk.count = count;
-	recorder->chunk_room -= count - first;
+	recorder->chunk_room = most - count;
 	return word;
 }
 

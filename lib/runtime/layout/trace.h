@@ -13,11 +13,12 @@
 enum trace_kind {
 	TRACE_SWITCH, /* the node is current again */
 	TRACE_ENTER, /* the node is called */
-	TRACE_MESSAGE, /* + struct trace_message */
+	TRACE_MESSAGE, /* + struct trace_message; in place of the node, the slot that it takes */
 	TRACE_SAMPLE, /* + the sample's node, its weight */
 	TRACE_SUBMIT,
 	TRACE_TASK, /* + the token of the task that is entered next */
 	TRACE_CLOCK, /* + ticks, the measured clock, the number of records dropped just before */
+	TRACE_SAME_MESSAGE, /* the one in that slot, again */
 	TRACE_KIND_MASK = 7,
 };
 
@@ -56,6 +57,7 @@ struct trace_message {
 
 enum {
 	TRACE_MESSAGE_WORDS = sizeof(struct trace_message) / sizeof(uint64_t),
+	TRACE_SLOT_BITS = 6,
 	TRACE_SLACK_WORDS = 16,
 	TRACE_TOKEN_THREAD_BITS = 16, /* a token is the ticks, shifted, and the thread's serial */
 };
@@ -83,6 +85,7 @@ struct trace_stream {
 struct trace_thread {
 	struct trace_stream calls, samples;
 	uint32_t serial;
+	uint64_t slots[1 << TRACE_SLOT_BITS][TRACE_MESSAGE_WORDS]; /* messages written lately */
 };
 
 /* The process's part. Without one, no timeline is recorded. */

@@ -41,7 +41,8 @@ static inline void trace_claim_line(const uint64_t *word)
 #endif
 }
 
-static inline __attribute__((always_inline)) void
+/* False if the record was dropped. */
+static inline __attribute__((always_inline)) bool
 trace_write(struct rt_thread *thread, struct trace_stream *stream, uint64_t ticks, uint32_t head,
 	    const uint64_t *extra, uint32_t extra_words)
 {
@@ -50,7 +51,7 @@ trace_write(struct rt_thread *thread, struct trace_stream *stream, uint64_t tick
 	if (unlikely((ticks - stream->ticks) >> 32 || clock != stream->clock ||
 		     (int32_t)(stream->limit - stream->written) <= 0) &&
 	    !hpcprof_rt_trace_prepare(thread, stream, ticks))
-		return;
+		return false;
 
 	struct trace_ring *ring = stream->ring;
 	uint32_t written = stream->written;
@@ -65,6 +66,7 @@ trace_write(struct rt_thread *thread, struct trace_stream *stream, uint64_t tick
 	stream->ticks = ticks;
 	stream->written = written += 1 + extra_words;
 	atomic_store_explicit(&ring->written, written, memory_order_release);
+	return true;
 }
 
 /*
@@ -91,6 +93,7 @@ static inline void trace_call(struct rt_thread *thread, shm_offset call, bool en
 static inline __attribute__((always_inline)) void trace_message(struct rt_thread *thread,
 								const struct trace_message *message)
 {
+	struct trace_thread *trace = trace_thread(thread);
 	union {
 		struct trace_message message;
 		uint64_t words[TRACE_MESSAGE_WORDS];
@@ -101,9 +104,29 @@ static inline __attribute__((always_inline)) void trace_message(struct rt_thread
 		(uint64_t)message->tag << 32 | (uint32_t)message->peer;
 	record.words[TRACE_MESSAGE_WORDS - 1] = (uint64_t)message->action << 32 | message->type;
 
-	if (trace_is_on(thread))
-		trace_write(thread, &trace_thread(thread)->calls, trace_thread(thread)->calls.ticks,
-			    TRACE_MESSAGE, record.words, TRACE_MESSAGE_WORDS);
+	if (!trace)
+		return;
+
+	/* Loops repeat their calls, and a repeat need not pass through the ring. */
+	uint64_t mixed = message->request + (message->count << 12) + (message->comm << 4) +
+			 record.words[TRACE_MESSAGE_WORDS - 2] * 257 +
+			 ((uint64_t)message->action << 24);
+	uint32_t slot = (uint32_t)(mixed * 0x9e3779b97f4a7c15 >> (64 - TRACE_SLOT_BITS));
+	volatile uint64_t *known = trace->slots[slot];
+	uint64_t difference = 0;
+
+#pragma GCC unroll 8
+	for (int i = 0; i < TRACE_MESSAGE_WORDS; i++)
+		difference |= known[i] ^ record.words[i];
+	if (!difference) {
+		trace_write(thread, &trace->calls, trace->calls.ticks,
+			    slot << 3 | TRACE_SAME_MESSAGE, NULL, 0);
+	} else if (trace_write(thread, &trace->calls, trace->calls.ticks, slot << 3 | TRACE_MESSAGE,
+			       record.words, TRACE_MESSAGE_WORDS)) {
+#pragma GCC unroll 8
+		for (int i = 0; i < TRACE_MESSAGE_WORDS; i++)
+			known[i] = record.words[i];
+	}
 }
 
 /* Returns a token for trace_task_started(), on any thread; 0 without a timeline. */
