@@ -57,7 +57,7 @@ struct trace_message {
 
 enum {
 	TRACE_MESSAGE_WORDS = sizeof(struct trace_message) / sizeof(uint64_t),
-	TRACE_SLOT_BITS = 6,
+	TRACE_SLOT_BITS = 8,
 	TRACE_SLACK_WORDS = 16,
 	TRACE_TOKEN_THREAD_BITS = 16, /* a token is the ticks, shifted, and the thread's serial */
 };
