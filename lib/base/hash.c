@@ -67,8 +67,11 @@ uint64_t hash_bytes(const void *bytes, size_t length)
 		memcpy(&word, at, sizeof(word));
 		hash = mix(hash ^ word);
 	}
-	for (word = 0; length; length--)
-		word = word << 8 | *at++;
+	if (at > (const unsigned char *)bytes) /* the last word again, in part */
+		memcpy(&word, at + length - sizeof(word), sizeof(word));
+	else
+		for (word = 0; length; length--)
+			word = word << 8 | *at++;
 	return mix(hash ^ word);
 }
 

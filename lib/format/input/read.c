@@ -13,7 +13,8 @@ static bool wants_timelines(const struct sources *sources)
 /* A profile's text, and what followed it. */
 struct taken {
 	struct strbuf text;
-	uint64_t line;
+	uint64_t offset, line;
+	bool compressed;
 	struct timeline *timeline;
 };
 
@@ -22,7 +23,9 @@ static int take_profile(const struct sources *sources, const struct source_entry
 {
 	int section;
 
+	taken->offset = lines_tell(lines);
 	taken->line = lines->number;
+	taken->compressed = lines->compressed;
 	if (section_pass(lines, &taken->text, err) < 0 || (section = section_peek(lines, err)) < 0)
 		return -1;
 	if (section != SECTION_TIMELINE || !wants_timelines(sources))
@@ -169,7 +172,7 @@ static bool is_as_written(const struct strbuf *text)
 	       !memchr(text->data, '\r', text->length);
 }
 
-struct process *sources_read(struct sources *sources, size_t index, struct strbuf *text,
+struct process *sources_read(struct sources *sources, size_t index, struct profile_text *text,
 			     struct error *err)
 {
 	struct source_entry *source = &sources->list.at[index];
@@ -193,10 +196,13 @@ struct process *sources_read(struct sources *sources, size_t index, struct strbu
 		process->head.repeat = outline->head.repeat;
 		process->timeline = process->timeline ?: taken.timeline;
 		if (text && !is_changed && is_as_written(&taken.text)) {
-			*text = taken.text;
+			bool stays = !taken.compressed && process->head.state != STATE_RUNNING;
+
+			*text = (struct profile_text){taken.text, stays ? source->file.path : NULL,
+						      taken.offset};
 			taken.text = (struct strbuf){0};
 		} else if (text) {
-			profile_write(process, text);
+			profile_write(process, &text->bytes);
 		}
 	}
 	strbuf_release(&taken.text);

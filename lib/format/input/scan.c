@@ -45,14 +45,17 @@ static void finding_free(void *result)
 static int scan_foreign(struct finding *finding, struct error *err)
 {
 	struct lines *lines = &finding->lines;
-	long held = lines_peek(lines, IMPORT_PEEK_BYTES, err);
+	long held = lines->end - lines->next;
+	const struct importer *importer = importer_find(lines->name, lines->next, held);
 
-	if (held < 0)
-		return -1;
-	finding->foreign.file = *finding->file;
-	finding->foreign.importer = importer_find(lines->name, lines->next, held);
-	if (finding->foreign.importer)
-		return finding->foreign.importer->identify(lines, &finding->foreign.identity, err);
+	if (!importer || importer->last_resort) {
+		if ((held = lines_peek(lines, IMPORT_PEEK_BYTES, err)) < 0)
+			return -1;
+		importer = importer_find(lines->name, lines->next, held);
+	}
+	finding->foreign = (struct foreign_file){*finding->file, importer};
+	if (importer)
+		return importer->identify(lines, &finding->foreign.identity, err);
 	if (has_prefix(lines->next, "PERFILE"))
 		return error_set(err,
 				 "%s: this is perf's binary file; use 'perf script -i FILE | "

@@ -84,11 +84,19 @@ struct sources *sources_open(char *const *inputs, size_t count,
 			     const struct source_options *options, struct error *err);
 void sources_free(struct sources *sources);
 
+/* A profile as a merged file holds it. */
+struct profile_text {
+	struct strbuf bytes;
+	const char *path; /* of a file that has the same bytes at `offset`, and will keep them; or
+			     NULL */
+	uint64_t offset;
+};
+
 /*
  * Reads list.at[index]; several threads may, if each takes the next index. With `text`, also gives
- * the profile as a merged file holds it. NULL on an error.
+ * that. NULL on an error.
  */
-struct process *sources_read(struct sources *sources, size_t index, struct strbuf *text,
+struct process *sources_read(struct sources *sources, size_t index, struct profile_text *text,
 			     struct error *err);
 
 /* In place of reading the processes: the totals at a merged file's head, and then its roster. */

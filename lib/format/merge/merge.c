@@ -145,7 +145,7 @@ static int publish_ranks(const struct crew *crew, struct error *err)
 
 static int merge_by_rank(const struct merge_options *options, struct error *err)
 {
-	struct merger merger = {.body = -1};
+	struct merger merger = {.scratch = -1};
 	struct crew crew;
 	int status = crew_join(&crew, options, err)
 			     ?: open_and_check(&merger, options, options->workers, err);
@@ -203,12 +203,9 @@ static int join_heads(struct merger *merger, struct parts *parts, struct error *
 	}
 	sources_give_outlines(sources, merger->run);
 	names_set_asked(sources->names, true);
-	for (size_t i = 0; status == 0 && i < parts->paths.count; i++)
-		if ((parts->bodies.at[i].fd = open(parts->paths.at[i], O_RDONLY | O_CLOEXEC)) < 0)
-			status = error_errno(err, "%s", parts->paths.at[i]);
-	status = status
-			 ?: merger_write_joined(merger, merger->options->output, parts->bodies.at,
-						parts->bodies.count, NULL, err);
+	vec_each(body, &parts->bodies)
+		*vec_add(&merger->body) = *body;
+	status = merger_write_finished(merger, merger->options->output, NULL, err);
 	return status ?: 1;
 }
 
@@ -222,7 +219,7 @@ static int join_parts(struct crew *crew, struct parts *parts, const char *own_re
 	for (size_t worker = 0; worker < options->workers; worker++) {
 		char *report = worker ? crew_collect(crew, worker, err) : xstrdup(own_report),
 		     *rest;
-		struct extent body = {-1};
+		struct extent body = {0};
 
 		if (!report)
 			return -1;
@@ -230,7 +227,7 @@ static int join_parts(struct crew *crew, struct parts *parts, const char *own_re
 		body.length = strtoull(rest, NULL, 10);
 		free(report);
 		if (body.offset) {
-			*vec_add(&parts->paths) = crew_path(crew, "part", worker);
+			body.path = *vec_add(&parts->paths) = crew_path(crew, "part", worker);
 			*vec_add(&parts->bodies) = body;
 		}
 	}
@@ -245,7 +242,7 @@ static int join_parts(struct crew *crew, struct parts *parts, const char *own_re
 
 static int merge_shared(const struct merge_options *options, struct error *err)
 {
-	struct merger merger = {.body = -1};
+	struct merger merger = {.scratch = -1};
 	struct parts parts = {0};
 	struct extent body = {0};
 	struct crew crew;
@@ -263,9 +260,6 @@ static int merge_shared(const struct merge_options *options, struct error *err)
 		status = join_parts(&crew, &parts, report, err);
 	vec_each(part, &parts.paths)
 		free(*part);
-	vec_each(extent, &parts.bodies)
-		if (extent->fd >= 0)
-			close(extent->fd);
 	vec_release(&parts.paths);
 	vec_release(&parts.bodies);
 	status = crew_leave(&crew, status, report, err);

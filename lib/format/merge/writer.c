@@ -12,7 +12,7 @@
 #include "format/timeline.h"
 #include "symbols/names.h"
 
-enum { COPY_BYTES = 1 << 20 };
+enum { COPY_BYTES = 256 << 10 };
 
 int merge_check_interrupt(const struct merge_options *options, struct error *err)
 {
@@ -46,8 +46,8 @@ int merger_open(struct merger *merger, const struct merge_options *options, char
 
 	*merger = (struct merger){options, .folder = merge_output_folder(options->output),
 				  .compressed = has_suffix(options->output, ".gz")};
-	merger->body = merger->folder ? scratch_open_in(merger->folder, err) : scratch_open(err);
-	if (merger->body < 0)
+	merger->scratch = merger->folder ? scratch_open_in(merger->folder, err) : scratch_open(err);
+	if (merger->scratch < 0)
 		return error_prefix(err, "cannot write %s", options->output);
 	merger->sources = sources_open(inputs, count, &opening, err);
 	return merger->sources ? 0 : -1;
@@ -58,8 +58,9 @@ void merger_release(struct merger *merger)
 	run_free(merger->run);
 	sources_free(merger->sources);
 	free(merger->folder);
-	if (merger->body >= 0)
-		close(merger->body);
+	vec_release(&merger->body);
+	if (merger->scratch >= 0)
+		close(merger->scratch);
 }
 
 /* Replaces the text by a gzip stream of it. */
@@ -89,7 +90,7 @@ static void compress_text(struct strbuf *text)
 
 struct piece {
 	struct process *process;
-	struct strbuf text;
+	struct profile_text text;
 };
 
 static void piece_free(void *result)
@@ -97,7 +98,7 @@ static void piece_free(void *result)
 	struct piece *piece = result;
 
 	process_free(piece->process);
-	strbuf_release(&piece->text);
+	strbuf_release(&piece->text.bytes);
 	free(piece);
 }
 
@@ -112,27 +113,49 @@ static int read_piece(void *context, size_t index, void **result, struct error *
 		piece_free(piece);
 		return -1;
 	}
-	if (merger->compressed && piece->text.length)
-		compress_text(&piece->text);
+	if (merger->compressed && piece->text.bytes.length)
+		compress_text(&piece->text.bytes);
 	*result = piece;
 	return 0;
 }
 
-static int add_to_body(struct merger *merger, const struct piece *piece, struct error *err)
+static int add_timeline(struct merger *merger, struct timeline *timeline, struct error *err)
 {
-	const char *name = merger->options->output;
 	struct output out;
 
-	if (write_all(merger->body, piece->text.data, piece->text.length) < 0)
-		return error_errno(err, "cannot write %s", name);
-	if (!piece->process->timeline)
-		return 0;
-	if (output_adopt(&out, name, dup(merger->body), merger->compressed, err) < 0)
+	if (output_adopt(&out, merger->options->output, dup(merger->scratch), merger->compressed,
+			 err) < 0)
 		return -1;
-	if (timeline_copy(piece->process->timeline, &out, err) == 0)
+	if (timeline_copy(timeline, &out, err) == 0)
 		return output_commit(&out, err);
 	output_abandon(&out);
 	return -1;
+}
+
+static void add_extent(struct merger *merger, struct extent extent)
+{
+	struct extent *last = merger->body.count ? &merger->body.at[merger->body.count - 1] : NULL;
+
+	if (last && last->path == extent.path && last->offset + last->length == extent.offset)
+		last->length += extent.length;
+	else if (extent.length)
+		*vec_add(&merger->body) = extent;
+}
+
+static int add_to_body(struct merger *merger, const struct piece *piece, struct error *err)
+{
+	const struct profile_text *text = &piece->text;
+	uint64_t start = merger->scratch_bytes;
+
+	if (text->path && !merger->compressed)
+		add_extent(merger, (struct extent){text->path, text->offset, text->bytes.length});
+	else if (write_all(merger->scratch, text->bytes.data, text->bytes.length) < 0)
+		return error_errno(err, "cannot write %s", merger->options->output);
+	if (piece->process->timeline && add_timeline(merger, piece->process->timeline, err) < 0)
+		return -1;
+	merger->scratch_bytes = lseek(merger->scratch, 0, SEEK_CUR);
+	add_extent(merger, (struct extent){NULL, start, merger->scratch_bytes - start});
+	return 0;
 }
 
 static int add_process(struct merger *merger, struct piece *piece, struct error *err)
@@ -183,31 +206,31 @@ int merger_read(struct merger *merger, struct error *err)
 	return merger->run && merger->rank_done ? merger->rank_done(merger, err) : 0;
 }
 
-static int copy_extent(const struct merger *merger, struct extent from, int to, struct error *err)
+static int copy_extent(const struct merger *merger, struct extent from, struct output *out,
+		       struct error *err)
 {
-	char *buffer = xrealloc(NULL, COPY_BYTES, 1);
-	int status = 0;
+	int fd = from.path ? open(from.path, O_RDONLY | O_CLOEXEC) : dup(merger->scratch);
+	int status = fd < 0 ? error_errno(err, "%s", from.path ?: merger->options->output) : 0;
 
-	while (from.length && (status = merge_check_interrupt(merger->options, err)) == 0) {
-		off_t offset = (off_t)from.offset;
-		/* The kernel can do this for files, perhaps without moving a byte, but not for
-		 * pipes. */
-		ssize_t moved = copy_file_range(from.fd, &offset, to, NULL,
-						MIN(from.length, 64 * COPY_BYTES), 0);
+	while (from.length &&
+	       (status = status ?: merge_check_interrupt(merger->options, err)) == 0) {
+		size_t wanted = MIN(from.length, COPY_BYTES);
+		ssize_t got =
+			pread(fd, strbuf_room(&out->text, wanted), wanted, (off_t)from.offset);
 
-		if (moved <= 0 &&
-		    (moved = pread(from.fd, buffer, MIN(from.length, COPY_BYTES), offset)) > 0 &&
-		    write_all(to, buffer, moved) < 0)
-			moved = -1;
-		if (moved <= 0) {
-			errno = moved ? errno : EIO;
-			status = error_errno(err, "cannot write %s", merger->options->output);
+		if (got <= 0) {
+			status = (got ? error_errno : error_set)(err,
+								 "%s changed while it was merged",
+								 from.path ?: "a temporary file");
 			break;
 		}
-		from.offset += moved;
-		from.length -= moved;
+		out->text.length += got;
+		from.offset += got;
+		from.length -= got;
+		output_flush(out);
 	}
-	free(buffer);
+	if (fd >= 0)
+		close(fd);
 	return status;
 }
 
@@ -227,47 +250,48 @@ static void write_head(const struct merger *merger, struct strbuf *head)
 	strbuf_release(&tables);
 }
 
-int merger_write_joined(struct merger *merger, const char *path, const struct extent *bodies,
-			size_t count, struct extent *first, struct error *err)
+int merger_write_finished(struct merger *merger, const char *path, struct extent *body,
+			  struct error *err)
 {
-	char *closing =
-		merged_closing_line(merger->run->processes.at, merger->run->processes.count);
-	struct strbuf head = {0};
+	struct extent written = {path};
 	struct output out;
-	int status = output_open_raw(&out, path, err);
+	char *closing;
 
-	write_head(merger, &head);
-	if (first)
-		*first = (struct extent){-1, head.length, bodies->length};
-	if (status == 0 && write_all(out.fd, head.data, head.length) < 0)
-		status = error_errno(err, "cannot write %s", merger->options->output);
-	for (size_t i = 0; status == 0 && i < count; i++)
-		status = copy_extent(merger, bodies[i], out.fd, err);
+	if (output_open_raw(&out, path, err) < 0)
+		return -1;
+	write_head(merger, &out.text);
+	written.offset = out.text.length;
+	vec_each(extent, &merger->body) {
+		if (!out.failure && copy_extent(merger, *extent, &out, err) < 0) {
+			output_abandon(&out);
+			return -1;
+		}
+		written.length += extent->length;
+	}
+	closing = merged_closing_line(merger->run->processes.at, merger->run->processes.count);
 	if (merger->compressed)
 		merged_closing_gzip(closing, &out.text);
 	else
 		strbuf_add(&out.text, closing);
-	status = status ?: output_commit(&out, err);
-	strbuf_release(&out.text);
-	output_abandon(&out);
-	strbuf_release(&head);
 	free(closing);
-	return status;
+	if (body)
+		*body = written;
+	return output_commit(&out, err);
 }
 
 int merger_write(struct merger *merger, const char *path, struct extent *body, struct error *err)
 {
 	struct names *names = merger->sources->names;
-	struct extent own = {merger->body, 0, lseek(merger->body, 0, SEEK_CUR)};
 	int status;
 
 	run_finish(merger->run);
 	for (size_t i = 0; names_warning(names, i); i++)
 		run_warn(merger->run, "%s", names_warning(names, i));
-	status = merger_write_joined(merger, path, &own, 1, body, err);
+	status = merger_write_finished(merger, path, body, err);
 	run_free(merger->run);
 	merger->run = NULL;
 	names_set_asked(names, false);
-	lseek(merger->body, 0, SEEK_SET);
+	merger->body.count = 0;
+	merger->scratch_bytes = lseek(merger->scratch, 0, SEEK_SET);
 	return status;
 }
