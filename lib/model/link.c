@@ -18,6 +18,8 @@ struct linker {
 	VEC(struct chain) chains;
 	VEC(uint32_t) chain_places;
 	struct idmap chain_of_place;
+	struct strtab named_frames;
+	VEC(struct chain) named_chains;
 	struct strbuf text;
 
 	/* Of the process being linked. */
@@ -46,6 +48,8 @@ void linker_free(struct linker *linker)
 	vec_release(&linker->chains);
 	vec_release(&linker->chain_places);
 	idmap_release(&linker->chain_of_place);
+	strtab_release(&linker->named_frames);
+	vec_release(&linker->named_chains);
 	strbuf_release(&linker->text);
 	vec_release(&linker->module_of);
 	vec_release(&linker->chain_of);
@@ -127,15 +131,34 @@ static struct chain link_construct(struct linker *linker, const struct frame *fr
 	return single_chain(linker, &function, place);
 }
 
-static struct chain link_frame(struct linker *linker, const struct process *process,
-			       const struct frame *frame)
+/* Ranks have much the same frames, and one look-up here stands for the catalog's eight. */
+static struct chain link_named_frame(struct linker *linker, const struct frame *frame)
 {
-	if (frame->module == NONE)
-		return single_chain(
+	const uint64_t numbers[] = {id_pair(frame->kind, frame->flags), frame->line};
+	const char *const texts[] = {frame->name, frame->file, frame->library};
+
+	linker->text.length = 0;
+	strbuf_bytes(&linker->text, numbers, sizeof(numbers));
+	for (size_t i = 0; i < COUNT_OF(texts); i++) {
+		strbuf_add(&linker->text, texts[i] ? texts[i] : "");
+		strbuf_char(&linker->text, '\0');
+	}
+	uint32_t id = strtab_intern(&linker->named_frames, linker->text.data, linker->text.length);
+
+	if (id == linker->named_chains.count)
+		*vec_add(&linker->named_chains) = single_chain(
 			linker,
 			&(struct function){frame->kind, frame->name, frame->library,
 					   .flags = frame->flags},
 			(struct place){.line = (uint32_t)frame->line, .file = frame->file});
+	return linker->named_chains.at[id];
+}
+
+static struct chain link_frame(struct linker *linker, const struct process *process,
+			       const struct frame *frame)
+{
+	if (frame->module == NONE)
+		return link_named_frame(linker, frame);
 
 	struct linked_module *module = &linker->modules.at[linker->module_of.at[frame->module]];
 	uint32_t id = idmap_intern(&module->chain_of_address, frame->address,

@@ -85,6 +85,22 @@ static uint32_t frame_of(struct reader *reader, struct text name)
 	return id;
 }
 
+/* A first child mostly comes right after its parent, and then its name need not be looked up. */
+static uint32_t child_of(struct reader *reader, uint32_t parent, struct text name)
+{
+	struct process *process = reader->process;
+	uint32_t next = parent + 1;
+
+	if (next < process->paths.count && process->paths.at[next].parent == parent) {
+		const struct strtab_entry *known =
+			&reader->names.strings.at[process->paths.at[next].frame];
+
+		if (known->length == name.length && !memcmp(known->text, name.at, name.length))
+			return next;
+	}
+	return process_path(process, parent, frame_of(reader, name));
+}
+
 /* NONE if the stack is too deep. */
 static uint32_t path_of(struct reader *reader, struct text stack)
 {
@@ -104,7 +120,7 @@ static uint32_t path_of(struct reader *reader, struct text stack)
 			return NONE;
 		name = end ? text_before(name, end) : name;
 		step.end = text_end(name) - stack.at;
-		step.path = process_path(reader->process, step.path, frame_of(reader, name));
+		step.path = child_of(reader, step.path, name);
 		*vec_add(&reader->steps) = step;
 	} while (step.end < stack.length);
 	reader->previous.length = common;
@@ -172,7 +188,7 @@ static int read_folded(struct lines *file, struct import *import, struct error *
 	line = (struct text){file->next, MIN(peeked, IMPORT_PEEK_BYTES)};
 	reader.columns = count_columns(line) == 2 ? 2 : 1;
 	vec_add(&reader.process->threads);
-	process_metric(reader.process, SOURCE_SAMPLES, reader.columns == 2 ? "after" : "count",
+	process_metric(reader.process, SOURCE_SAMPLES, reader.columns == 2 ? "after" : "stacks",
 		       "count");
 	if (reader.columns == 2) {
 		process_metric(reader.process, SOURCE_SAMPLES, "before", "count");

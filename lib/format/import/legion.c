@@ -4,9 +4,19 @@
 
 enum { MOST_ROWS = 1 << 16 };
 
+/* A job is known by its operation, and by the event that its end triggers. 0 is no key. */
+enum job_key { BY_OPERATION, BY_EVENT, JOB_KEYS };
+
+struct job_index {
+	struct idmap slots;
+	VEC(uint32_t) latest;
+	size_t jobs_seen;
+};
+
 /* A task, meta-task or copy. It is the group of the calls and waits within it. */
 struct job {
 	uint32_t interval;
+	uint64_t keys[JOB_KEYS];
 	uint64_t bytes; /* copied or filled, until its channel is known */
 };
 
@@ -18,9 +28,7 @@ struct reader {
 	struct intervals intervals;
 	VEC(struct job) jobs;
 	struct strtab works, rows; /* of struct legion_key; their ids are frames and threads */
-	/* From an operation, or from the event that ends a job, to the latest such job. */
-	struct idmap operation_slots, event_slots;
-	VEC(uint32_t) slots;
+	struct job_index indexes[JOB_KEYS];
 	struct idmap instances; /* older logs give an allocation in two records */
 	VEC(struct legion_allocation) allocations;
 	VEC(struct call {
@@ -58,26 +66,33 @@ static uint32_t row_of(struct reader *reader, enum legion_work kind, uint64_t a,
 	return id;
 }
 
-static void remember(struct reader *reader, struct idmap *map, uint64_t key)
+/* The latest job with that key, or NONE. It is nearly always one of the last few. */
+static uint32_t recall(struct reader *reader, enum job_key kind, uint64_t key)
 {
-	uint32_t slot = idmap_intern(map, key, reader->slots.count);
+	enum { RECENT = 8 };
+	struct job_index *index = &reader->indexes[kind];
+	size_t count = reader->jobs.count;
 
-	if (slot == reader->slots.count)
-		vec_add(&reader->slots);
-	reader->slots.at[slot] = reader->jobs.count - 1;
-}
+	for (size_t id = count; key && id-- > count - MIN(count, RECENT);)
+		if (reader->jobs.at[id].keys[kind] == key)
+			return id;
+	for (; index->jobs_seen < count; index->jobs_seen++) {
+		uint32_t slot =
+			idmap_intern(&index->slots, reader->jobs.at[index->jobs_seen].keys[kind],
+				     index->latest.count);
 
-static uint32_t recall(const struct reader *reader, const struct idmap *map, uint64_t key)
-{
-	uint32_t slot = idmap_get(map, key);
+		*(slot < index->latest.count ? &index->latest.at[slot] : vec_add(&index->latest)) =
+			index->jobs_seen;
+	}
+	uint32_t slot = key ? idmap_get(&index->slots, key) : NONE;
 
-	return slot == NONE ? NONE : reader->slots.at[slot];
+	return slot == NONE ? NONE : index->latest.at[slot];
 }
 
 /* Tasks have an operation to themselves; meta-tasks of different kinds share one. */
 static uint64_t operation_key(const struct reader *reader)
 {
-	return get(op_id) ^ (has(lg_id) ? (get(lg_id) + 1) << 48 : 0);
+	return get(op_id) ^ (has(lg_id) ? get(lg_id) + 2 : 1) << 48;
 }
 
 static bool take_amount(struct reader *reader, uint64_t amount)
@@ -119,13 +134,14 @@ static bool add_job(struct reader *reader, uint64_t start, uint64_t end, uint32_
 
 static void add_task(struct reader *reader, enum legion_work work, uint64_t a, uint64_t b)
 {
+	struct job *job;
+
 	if (!add_job(reader, get(start), get(stop), row_of(reader, ROW_PROCESSOR, get(proc_id), 0),
 		     key_id(&reader->works, work, a, b)))
 		return;
-	if (work == WORK_TASK || work == WORK_META)
-		remember(reader, &reader->operation_slots, operation_key(reader));
-	if (get(fevent))
-		remember(reader, &reader->event_slots, get(fevent));
+	job = &reader->jobs.at[reader->jobs.count - 1];
+	job->keys[BY_OPERATION] = work == WORK_PROFILER ? 0 : operation_key(reader);
+	job->keys[BY_EVENT] = get(fevent);
 }
 
 static void add_kernel(struct reader *reader)
@@ -139,7 +155,7 @@ static void add_kernel(struct reader *reader)
 
 static void add_wait(struct reader *reader)
 {
-	uint32_t job = recall(reader, &reader->operation_slots, operation_key(reader));
+	uint32_t job = recall(reader, BY_OPERATION, operation_key(reader));
 	struct interval *wait;
 
 	if (job != NONE && (wait = add_interval(reader, get(wait_start), get(wait_end), NONE,
@@ -180,12 +196,12 @@ static void add_copy(struct reader *reader, enum legion_work work)
 	if (has(dst) || work == WORK_PARTITION)
 		place_copy(reader, reader->jobs.count - 1, work, get(src), get(dst));
 	else
-		remember(reader, &reader->event_slots, get(fevent));
+		reader->jobs.at[reader->jobs.count - 1].keys[BY_EVENT] = get(fevent);
 }
 
 static void add_channel(struct reader *reader, enum legion_work work)
 {
-	uint32_t job = recall(reader, &reader->event_slots, get(fevent));
+	uint32_t job = recall(reader, BY_EVENT, get(fevent));
 
 	if (job != NONE)
 		place_copy(reader, job, work, get(src), get(dst));
@@ -283,12 +299,12 @@ static void settle(struct reader *reader)
 			   0);
 	vec_each(call, &reader->calls) {
 		struct interval *interval = &reader->intervals.at[call->interval];
-		uint32_t job = recall(reader, &reader->event_slots, call->event);
+		uint32_t job = recall(reader, BY_EVENT, call->event);
 
 		if (job == NONE) {
 			job = reader->jobs.count;
-			vec_add(&reader->jobs)->interval = call->interval;
-			remember(reader, &reader->event_slots, call->event);
+			*vec_add(&reader->jobs) =
+				(struct job){call->interval, {[BY_EVENT] = call->event}};
 		}
 		interval->group = job;
 		interval->thread = reader->intervals.at[reader->jobs.at[job].interval].thread;
@@ -349,13 +365,14 @@ static int read_legion(struct lines *file, struct import *import, struct error *
 	legion_names_release(&reader.names);
 	vec_release(&reader.intervals);
 	vec_release(&reader.jobs);
-	vec_release(&reader.slots);
 	vec_release(&reader.allocations);
 	vec_release(&reader.calls);
 	strtab_release(&reader.works);
 	strtab_release(&reader.rows);
-	idmap_release(&reader.operation_slots);
-	idmap_release(&reader.event_slots);
+	for (enum job_key kind = 0; kind < JOB_KEYS; kind++) {
+		idmap_release(&reader.indexes[kind].slots);
+		vec_release(&reader.indexes[kind].latest);
+	}
 	idmap_release(&reader.instances);
 	return status;
 }

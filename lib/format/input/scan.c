@@ -63,8 +63,7 @@ static int scan_foreign(struct finding *finding, struct error *err)
 				 lines->name);
 	return error_set(err, "%s: %s", lines->name,
 			 !held && !lines->cut ? "the file is empty"
-			 : !memchr(lines->next, '\n', held) &&
-					 (lines->cut || has_prefix(lines->next, "hpcprof"))
+			 : !memchr(lines->next, '\n', held) && lines->cut
 				 ? "the file is cut within its first line"
 				 : "not a file of hpcprof or of a tool that it knows");
 }
@@ -204,6 +203,12 @@ static int scan_section(struct finding *finding, enum section section, struct er
 	return finding->file->set_aside ? section_pass(lines, NULL, err) : 1;
 }
 
+/* perf's samples of hpcprof itself begin with its name too. */
+static bool is_perf_sample(const struct lines *lines)
+{
+	return memchr(lines->next, ':', strcspn(lines->next, "\n"));
+}
+
 static int scan(struct finding *finding, struct error *err)
 {
 	int section, status = 0;
@@ -211,10 +216,11 @@ static int scan(struct finding *finding, struct error *err)
 	if (input_file_open(finding->file, &finding->lines, err) < 0 ||
 	    (section = section_peek(&finding->lines, err)) < 0)
 		return -1;
+	if (section == SECTION_NONE && finding->lines.next < finding->lines.end)
+		return error_set(err, "%s: the file is cut within its first line",
+				 finding->file->name);
 	if (section == SECTION_FOREIGN || section == SECTION_NONE ||
-	    (section == SECTION_OTHER &&
-	     importer_find("", finding->lines.next, strcspn(finding->lines.next, "\n")) &&
-	     strpbrk(finding->lines.next, ":;")))
+	    (section == SECTION_OTHER && is_perf_sample(&finding->lines)))
 		return scan_foreign(finding, err);
 	while (section > SECTION_NONE && (status = scan_section(finding, section, err)) == 0)
 		section = section_peek(&finding->lines, err);
