@@ -133,6 +133,8 @@ int code_tree(const struct run *run, const struct view_options *options, struct 
 	table->if_empty =
 		!strcmp(run_info(run, "tool"), "stat")
 			? "stat takes no samples: see --view summary, or use 'hpcprof run'."
+		: view_default(run) == view_find("tasks")
+			? "This input has tasks only: see --view tasks."
 			: "No samples: the program used too little CPU time. 'run --clock wall' "
 			  "shows where it waits.";
 	if (source == SOURCE_CALLS)
@@ -181,6 +183,25 @@ const struct column code_path_columns[] = {
 	{0},
 };
 
+/* TAU may state a function's total, but give few or none of the paths below it. */
+static void note_missing_paths(const struct run *run, const struct calltree *tree,
+			       struct table *table)
+{
+	const struct totals *totals = &run->totals[SOURCE_CALLS];
+	double *seen = xcalloc(totals->functions.count, sizeof(*seen));
+	bool missing = false;
+
+	vec_each(node, &tree->nodes)
+		if (node->function < totals->functions.count)
+			seen[node->function] += (double)node->total;
+	for (size_t id = 0; tree->source == SOURCE_CALLS && id < totals->functions.count; id++)
+		missing |= seen[id] * 1.001 < (double)totals->functions.at[id].stated_total;
+	if (missing)
+		table_note(table, "these files lack some call paths, so totals here fall short; "
+				  "those of --view flat are exact");
+	free(seen);
+}
+
 void code_add_paths(const struct run *run, const struct calltree *tree, struct table *table)
 {
 	for (uint32_t id = 0; (id = calltree_next(tree, id)) != NONE;) {
@@ -194,5 +215,6 @@ void code_add_paths(const struct run *run, const struct calltree *tree, struct t
 			  code_mark(function, tree));
 	}
 	code_weigh_marks(tree, table);
+	note_missing_paths(run, tree, table);
 	table_use_unit(table, tree->unit);
 }

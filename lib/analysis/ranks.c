@@ -77,8 +77,9 @@ static void add_rank(const struct run *run, const struct rank *rank, bool has_mp
 	struct split split = rank_split(run, rank);
 	bool has_cpu = split.cpu_ns > 0;
 
-	table_add(table, cell_id(rank->number), cell_text(head->host), cell_id(head->pid),
-		  cell_ns(rank_wall_ns(rank)), has_cpu ? cell_ns(split.cpu_ns) : cell_empty(),
+	table_add(table, cell_id(rank->number), cell_text(head->host),
+		  head->pid ? cell_id(head->pid) : cell_empty(), cell_ns(rank_wall_ns(rank)),
+		  has_cpu ? cell_ns(split.cpu_ns) : cell_empty(),
 		  has_mpi ? cell_ns(split.mpi_ns) : cell_empty(),
 		  cell_text(process_state_words[rank_state(rank)]),
 		  has_cpu ? cell_ns(split.compute_ns) : cell_empty(),

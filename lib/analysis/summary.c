@@ -41,7 +41,11 @@ static void add_identity(const struct run *run, struct table *table)
 		for (uint32_t id = 0; id < rank->lead->threads.count; id++)
 			threads += run_has_thread(run, id);
 	}
-	add(table, "job", cell_text(run->ranks.at[0].lead->head.job));
+	/* Another tool's files have no job id, only a digest after that tool's name. */
+	const char *job = run->ranks.at[0].lead->head.job, *tool = run_info(run, "tool");
+
+	if (!*tool || !has_prefix(job, tool) || job[strlen(tool)] != ':')
+		add(table, "job", cell_text(job));
 	add(table, "host", cell_text(run->ranks.at[0].lead->head.host));
 	add(table, "hosts", cell_count(hosts.strings.count));
 	add(table, "ranks", cell_count(run->rank_count));

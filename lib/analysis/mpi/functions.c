@@ -36,7 +36,8 @@ static int build(const struct run *run, const struct view_options *options, stru
 		table_add(table, cell_text(node_function(run->catalog, all->path)->name),
 			  cell_count(all->calls), cell_ns(all->total_ns),
 			  all->max_ns ? cell_ns(all->max_ns) : cell_empty(),
-			  cell_bytes(all->sent_bytes), cell_bytes(all->received_bytes),
+			  mpi_bytes_cell(run, all->sent_bytes),
+			  mpi_bytes_cell(run, all->received_bytes),
 			  cell_share((double)all->total_ns, mpi_ns),
 			  all->calls ? cell_ns((uint64_t)all->total_ns / all->calls) : cell_empty(),
 			  cell_count(sum->ranks), cell_id(sum->slowest_rank));

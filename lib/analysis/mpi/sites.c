@@ -28,8 +28,8 @@ static void add_row(const struct run *run, const struct mpi_sum *sum, struct tab
 		  *place->file ? cell_text(place->file) : cell_empty(),
 		  place->line ? cell_id(place->line) : cell_empty(),
 		  comm ? cell_text(arena_string(&table->arena, comm->name)) : cell_empty(),
-		  cell_count(all->calls), cell_ns(all->total_ns), cell_bytes(all->sent_bytes),
-		  cell_bytes(all->received_bytes),
+		  cell_count(all->calls), cell_ns(all->total_ns),
+		  mpi_bytes_cell(run, all->sent_bytes), mpi_bytes_cell(run, all->received_bytes),
 		  all->max_ns ? cell_ns(all->max_ns) : cell_empty(), cell_count(sum->ranks),
 		  cell_id(sum->slowest_rank));
 	if (*place->caller && !place->line)

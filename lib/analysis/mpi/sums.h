@@ -44,3 +44,9 @@ const struct mpi_comm *mpi_comm_at(const struct process *process, uint32_t comm)
 
 /* What a view of MPI says when it has no rows: `otherwise`, if MPI was measured at all. */
 const char *mpi_if_empty(const struct run *run, const char *otherwise);
+
+/* TAU's profiles have no bytes, which is not the same as none having moved. */
+static inline struct cell mpi_bytes_cell(const struct run *run, uint64_t bytes)
+{
+	return strcmp(run_info(run, "tool"), "tau") != 0 ? cell_bytes(bytes) : cell_empty();
+}

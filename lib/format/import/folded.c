@@ -148,7 +148,11 @@ static int read_line(struct reader *reader, struct text line, struct error *err)
 
 	for (size_t i = 0; i < reader->columns; i++)
 		words[i] = text_take_last_word(&line);
-	line = text_trim(line);
+	/* perf leaves some frames a blank for a name. */
+	if (!text_drop_suffix(&(struct text){line.at, line.length}, ";  "))
+		line = text_trim(line);
+	else
+		line.length--;
 	path = path_of(reader, line);
 	if (path == NONE)
 		return lines_fail(reader->file, err, "a stack has over %d frames",

@@ -156,12 +156,19 @@ static int add_job(struct sources *sources, const struct foreign_file *first, si
 int sources_group_foreign(struct sources *sources, struct error *err)
 {
 	char *folder = NULL, *real_folder = NULL;
+	bool has_data = sources->list.count;
 	bool needs_digests = sources->options.merging || sources->list.count;
 
 	vec_each(file, &sources->foreign)
 		make_origin_absolute(file, &folder, &real_folder);
 	free(folder);
 	free(real_folder);
+	vec_each(file, &sources->foreign)
+		has_data |= !file->is_empty;
+	if (sources->foreign.count && !has_data)
+		return error_set(
+			err, "%s: the file is empty; a program that crashes leaves its trace so",
+			sources->foreign.at->file.name);
 	vec_sort(&sources->foreign, compare_files);
 	if (drop_twins(sources, err) < 0)
 		return -1;

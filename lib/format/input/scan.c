@@ -53,7 +53,7 @@ static int scan_foreign(struct finding *finding, struct error *err)
 			return -1;
 		importer = importer_find(lines->name, lines->next, held);
 	}
-	finding->foreign = (struct foreign_file){*finding->file, importer};
+	finding->foreign = (struct foreign_file){*finding->file, importer, !held};
 	if (importer)
 		return importer->identify(lines, &finding->foreign.identity, err);
 	if (has_prefix(lines->next, "PERFILE"))
@@ -112,7 +112,8 @@ static bool ends_with(const struct finding *finding, const char *line)
 }
 
 /* Goes to the end of a merged file, and finds whether it was cut and how many profiles it has. */
-static int count_profiles(struct lines *lines, struct container *container, struct error *err)
+static int count_profiles(struct lines *lines, struct container *container, const char *closing,
+			  struct error *err)
 {
 	int section;
 
@@ -125,26 +126,24 @@ static int count_profiles(struct lines *lines, struct container *container, stru
 			return -1;
 		container->count += section == SECTION_PROFILE && lines->number - first_line >= 2;
 	}
-	container->cut = section != SECTION_END;
-	return section < 0 ? -1 : container->cut ? 0 : section_pass(lines, NULL, err);
+	container->cut = section != SECTION_END || lines->cut ||
+			 (size_t)(lines->end - lines->next) < strlen(closing) - 1;
+	return section == SECTION_END ? section_pass(lines, NULL, err) : MIN(section, 0);
 }
 
 /* 1 if nothing follows it. */
 static int scan_merged_body(struct finding *finding, struct container *container,
-			    const struct roster *roster, struct error *err)
+			    const struct roster *roster, const char *closing, struct error *err)
 {
 	struct lines *lines = &finding->lines;
-	char *closing = merged_closing_line(roster->outlines.at, roster->outlines.count);
-	bool whole = ends_with(finding, closing);
 	int section;
 
-	free(closing);
 	if (section_pass(lines, NULL, err) < 0 || (section = section_peek(lines, err)) < 0 ||
 	    (section == SECTION_NAMES && scan_names(finding, err) < 0))
 		return -1;
-	if (whole && !finding->file->set_aside)
+	if (!finding->file->set_aside && ends_with(finding, closing))
 		return 1;
-	if (count_profiles(lines, container, err) < 0)
+	if (count_profiles(lines, container, closing, err) < 0)
 		return -1;
 	if (container->is_summary)
 		container->count = container->cut ? 0 : roster->outlines.count;
@@ -173,8 +172,12 @@ static int scan_merged(struct finding *finding, struct error *err)
 	container->totals_line = finding->lines.number;
 	container->count = roster.outlines.count;
 	container->is_summary = roster.is_summary;
-	if (status == 0)
-		status = scan_merged_body(finding, container, &roster, err);
+	if (status == 0) {
+		char *closing = merged_closing_line(roster.outlines.at, roster.outlines.count);
+
+		status = scan_merged_body(finding, container, &roster, closing, err);
+		free(closing);
+	}
 	for (size_t i = 0; status >= 0 && i < container->count; i++) {
 		roster.outlines.at[i]->cut |= container->cut && i + 1 == container->count;
 		*vec_add(&finding->sources) =

@@ -32,6 +32,7 @@ struct container {
 struct foreign_file {
 	struct input_file file;
 	const struct importer *importer;
+	bool is_empty;
 	struct import_identity identity;
 };
 
