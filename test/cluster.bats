@@ -70,6 +70,30 @@ passes() {
 	done
 }
 
+@test "node-local folders merge on their own nodes, and the parts merge as the whole does" {
+	on login timeout 60 sh -c "$HYDRA hpcprof record -q -o $HOSTS/local/b $MPICH_RANKS"
+	for host in node-1 node-2; do
+		on $host sh -c "hpcprof merge -o $host.prof.gz $HOSTS/local/b && mv $HOSTS/local/b $host"
+	done
+	hpcprof merge -o all.prof node-2.prof.gz node-1.prof.gz
+	same "$(column host --view ranks all.prof)" "node-1 node-1 node-2 node-2"
+	hpcprof merge -o - node-1 node-2 | cmp - all.prof
+}
+
+@test "mpirun and srun share a merge across hosts, and a worker's death fails it" {
+	"$BUILD/test/generate_run" run 40 100
+	hpcprof merge -o alone.prof run
+	on login timeout 60 sh -c "$HYDRA hpcprof merge -o hydra.prof run"
+	cmp hydra.prof alone.prof
+	need slurmctld
+	on login timeout 60 srun -N 2 --ntasks-per-node 2 hpcprof merge -o srun.prof run
+	cmp srun.prof alone.prof
+	run ! on login timeout 60 srun -N 2 --ntasks-per-node 2 \
+		sh -c '[ $SLURM_PROCID != 2 ] || kill -KILL $$; exec hpcprof merge --patience 3 -o out.prof run'
+	contains "$output" "worker 2 of 4 has not turned up"
+	same "$(find . -name 'out*' -o -name '.hpcprof-*')" ""
+}
+
 @test "equal pids on two hosts get a file each (F7)" {
 	for host in node-1 node-2; do
 		on $host unshare --pid --fork --mount-proc hpcprof run -q --job both true
@@ -134,5 +158,7 @@ passes() {
 	for run in {outside,inside}/hpcprof.data; do
 		same "$(column state --view ranks "$run")" "killed killed"
 		same "$(cell 1 verdict --view hang "$run")" suspect
+		on login timeout 60 srun -N 2 hpcprof merge -o all.prof.gz "$run"
+		same "$(cell 1 verdict --view hang all.prof.gz)" suspect
 	done
 }

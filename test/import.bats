@@ -300,6 +300,7 @@ system 0 to framebuffer 1|0.001|0|0|4096'
 		madness/trace_0x3|2s/0.650000/0.1/|bad:2: the task stops before it starts
 		folded/stacks.folded|5s/12/-3/|bad:5: expected a count after the stack, got '-3'
 		folded/stacks.folded|3,5s/[0-9]*$/2000000000000000000/|bad:4: the values add up to more than 2^61
+		perf/no-stacks.txt|:a;N;$!ba;s/\n/\r/g|bad: its lines end in CR alone
 		perf/stacks.txt|10s/.*/what is this/|bad:10: expected a sample or a frame
 	END
 }

@@ -14,7 +14,7 @@ static const char *folded_name(struct arena *arena, const char *name)
 	escape_terminal(&escaped, *name ? name : "[unnamed]");
 	char *text = arena_string(arena, strbuf_text(&escaped)), *space = strrchr(text, ' ');
 
-	if (space && !space[1 + strspn(space + 1, "0123456789.")])
+	if (space && strcmp(text, " ") != 0 && !space[1 + strspn(space + 1, "0123456789.")])
 		*space = '_';
 	for (char *at = text; (at = strchr(at, ';'));)
 		*at = ':';

@@ -53,6 +53,13 @@ static int scan_foreign(struct finding *finding, struct error *err)
 			return -1;
 		importer = importer_find(lines->name, lines->next, held);
 	}
+	if (!memchr(lines->next, '\n', held) && held > 1 && memchr(lines->next, '\r', held - 1) &&
+	    !memchr(lines->next, '\0', held))
+		return error_set(err,
+				 "%s: its lines end in CR alone; convert it with tr '\\r' '\\n'",
+				 lines->name);
+	if (has_prefix(lines->next, "\033["))
+		return error_set(err, "%s: it holds a terminal's colour codes", lines->name);
 	finding->foreign = (struct foreign_file){*finding->file, importer, !held};
 	if (importer)
 		return importer->identify(lines, &finding->foreign.identity, err);
