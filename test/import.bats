@@ -79,6 +79,7 @@ MPI_Send|3|0.002|'
 	same "$(cell 'Message size sent to node 1' count --view events run)" 3
 }
 
+# shellcheck disable=SC2094 # $expected is only read
 @test "TAU's published profiles give the independently computed sums" {
 	need_shared
 	local expected metric kind
@@ -243,10 +244,10 @@ system 0 to framebuffer 1|0.001|0|0|4096'
 
 @test "a cut Legion log reads up to the cut, and one in text says what to do" {
 	"$BUILD/test/generate_foreign" legion 2000 >whole
-	head -c 200001 whole >cut
+	head -c 200001 whole >cut.log
 	gzip <whole | head -c 30000 >cut.gz
 	local file
-	for file in cut cut.gz; do
+	for file in cut.log cut.gz; do
 		contains "$(hpcprof report $file)" "cut short"
 		between "$(tsv calls --filter ^stage $file | awk '{ sum += $1 } END { print sum }')" 300 1900
 	done

@@ -138,6 +138,7 @@ as_worker() {
 		run -2 hpcprof merge -o "$output_name" part_?.prof
 		contains "$output" "never overwritten"
 	done
+	# shellcheck disable=SC2094 # that is the mistake
 	run -2 hpcprof merge -o part_0.prof - <part_0.prof
 	cksum run/* part_* stacks.folded | diff - before
 }

@@ -2,7 +2,7 @@
 #include "format/import/legion_use.h"
 #include "format/importer.h"
 
-enum { MOST_ROWS = 1 << 16 };
+enum { MOST_ROWS = 1 << 16, NEAR_JOBS = 8 };
 
 /* A job is known by its operation, and by the event that its end triggers. 0 is no key. */
 enum job_key { BY_OPERATION, BY_EVENT, JOB_KEYS };
@@ -66,14 +66,14 @@ static uint32_t row_of(struct reader *reader, enum legion_work kind, uint64_t a,
 	return id;
 }
 
-/* The latest job with that key, or NONE. It is nearly always one of the last few. */
-static uint32_t recall(struct reader *reader, enum job_key kind, uint64_t key)
+/* The latest job with that key, or NONE. It is nearly always one of the few before `near`. */
+static uint32_t recall(struct reader *reader, enum job_key kind, uint64_t key, size_t near)
 {
-	enum { RECENT = 8 };
 	struct job_index *index = &reader->indexes[kind];
 	size_t count = reader->jobs.count;
 
-	for (size_t id = count; key && id-- > count - MIN(count, RECENT);)
+	near = MIN(near, count);
+	for (size_t id = near; key && id-- > near - MIN(near, NEAR_JOBS);)
 		if (reader->jobs.at[id].keys[kind] == key)
 			return id;
 	for (; index->jobs_seen < count; index->jobs_seen++) {
@@ -155,7 +155,7 @@ static void add_kernel(struct reader *reader)
 
 static void add_wait(struct reader *reader)
 {
-	uint32_t job = recall(reader, BY_OPERATION, operation_key(reader));
+	uint32_t job = recall(reader, BY_OPERATION, operation_key(reader), SIZE_MAX);
 	struct interval *wait;
 
 	if (job != NONE && (wait = add_interval(reader, get(wait_start), get(wait_end), NONE,
@@ -201,7 +201,7 @@ static void add_copy(struct reader *reader, enum legion_work work)
 
 static void add_channel(struct reader *reader, enum legion_work work)
 {
-	uint32_t job = recall(reader, BY_EVENT, get(fevent));
+	uint32_t job = recall(reader, BY_EVENT, get(fevent), SIZE_MAX);
 
 	if (job != NONE)
 		place_copy(reader, job, work, get(src), get(dst));
@@ -294,19 +294,22 @@ static void add_record(struct reader *reader)
 /* A call is written before the task that made it, and a cut may have taken a copy's channel. */
 static void settle(struct reader *reader)
 {
+	uint32_t previous = 0;
+
 	for (uint32_t id = 0; id < reader->jobs.count; id++)
 		place_copy(reader, id, reader->intervals.at[reader->jobs.at[id].interval].frame, 0,
 			   0);
 	vec_each(call, &reader->calls) {
 		struct interval *interval = &reader->intervals.at[call->interval];
-		uint32_t job = recall(reader, BY_EVENT, call->event);
+		uint32_t job =
+			recall(reader, BY_EVENT, call->event, (size_t)previous + NEAR_JOBS / 2);
 
 		if (job == NONE) {
 			job = reader->jobs.count;
 			*vec_add(&reader->jobs) =
 				(struct job){call->interval, {[BY_EVENT] = call->event}};
 		}
-		interval->group = job;
+		interval->group = previous = job;
 		interval->thread = reader->intervals.at[reader->jobs.at[job].interval].thread;
 	}
 }
