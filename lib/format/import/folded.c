@@ -91,7 +91,8 @@ static uint32_t child_of(struct reader *reader, uint32_t parent, struct text nam
 	struct process *process = reader->process;
 	uint32_t next = parent + 1;
 
-	if (next < process->paths.count && process->paths.at[next].parent == parent) {
+	if (reader->names.strings.at && next < process->paths.count &&
+	    process->paths.at[next].parent == parent) {
 		const struct strtab_entry *known =
 			&reader->names.strings.at[process->paths.at[next].frame];
 
@@ -104,7 +105,7 @@ static uint32_t child_of(struct reader *reader, uint32_t parent, struct text nam
 /* NONE if the stack is too deep. */
 static uint32_t path_of(struct reader *reader, struct text stack)
 {
-	size_t common = common_length(stack.at, reader->previous.data,
+	size_t common = common_length(stack.at, strbuf_text(&reader->previous),
 				      MIN(stack.length, reader->previous.length));
 	struct step step = {.end = SIZE_MAX, .path = NONE};
 
@@ -143,7 +144,7 @@ static int use_thousandths(struct reader *reader, struct error *err)
 
 static int read_line(struct reader *reader, struct text line, struct error *err)
 {
-	struct text words[2];
+	struct text words[2] = {line, line};
 	uint32_t path;
 
 	for (size_t i = 0; i < reader->columns; i++)

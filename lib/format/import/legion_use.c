@@ -65,7 +65,7 @@ void legion_add_memories(struct process *process, const struct legion_names *nam
 			 const struct legion_allocation *allocations, size_t count)
 {
 	struct moment *edges = xrealloc(NULL, 2 * count, sizeof(*edges));
-	VEC(struct level) levels = {0};
+	struct level *levels = xcalloc(count, sizeof(*levels));
 	struct idmap ids = {0};
 	struct strbuf name = {0};
 
@@ -78,12 +78,11 @@ void legion_add_memories(struct process *process, const struct legion_names *nam
 	moments_sort(edges, 2 * count);
 	for (const struct moment *edge = edges; edge < edges + 2 * count; edge++) {
 		const struct legion_allocation *allocation = &allocations[edge->value / 2];
-		uint32_t id = idmap_intern(&ids, allocation->memory, levels.count);
+		uint32_t id = idmap_intern(&ids, allocation->memory, process->memories.count);
 		int64_t life_ns = allocation->end_ns - allocation->start_ns;
 		struct memory *memory;
 
-		if (id == levels.count) {
-			vec_add(&levels);
+		if (id == process->memories.count) {
 			name.length = 0;
 			legion_name_memory(names, allocation->memory, MAX(process->head.rank, 0),
 					   &name);
@@ -94,21 +93,21 @@ void legion_add_memories(struct process *process, const struct legion_names *nam
 		}
 		memory = &process->memories.at[id];
 		if (life_ns)
-			levels.at[id].bytes +=
+			levels[id].bytes +=
 				edge->value % 2 ? allocation->bytes : -allocation->bytes;
-		if (levels.at[id].bytes > memory->peak_bytes) {
-			memory->peak_bytes = levels.at[id].bytes;
+		if (levels[id].bytes > memory->peak_bytes) {
+			memory->peak_bytes = levels[id].bytes;
 			memory->peak_at_ns = edge->key;
 		}
 		if (edge->value % 2) {
 			memory->allocations++;
-			levels.at[id].byte_ns += (double)allocation->bytes * (double)life_ns;
+			levels[id].byte_ns += (double)allocation->bytes * (double)life_ns;
 		}
 	}
-	for (size_t id = 0; id < levels.count; id++)
+	for (size_t id = 0; id < process->memories.count; id++)
 		process->memories.at[id].mean_bytes =
-			(uint64_t)(levels.at[id].byte_ns / (double)MAX(process->head.wall_ns, 1));
-	vec_release(&levels);
+			(uint64_t)(levels[id].byte_ns / (double)MAX(process->head.wall_ns, 1));
+	free(levels);
 	idmap_release(&ids);
 	strbuf_release(&name);
 	free(edges);

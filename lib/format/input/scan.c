@@ -42,6 +42,13 @@ static void finding_free(void *result)
 	free(finding);
 }
 
+static bool has_bare_return(const struct lines *lines)
+{
+	const char *end = lines->next + strcspn(lines->next, "\r\n");
+
+	return *end == '\r' && end[1] && end[1] != '\n' && end[1] != '\r';
+}
+
 static int scan_foreign(struct finding *finding, struct error *err)
 {
 	struct lines *lines = &finding->lines;
@@ -53,8 +60,7 @@ static int scan_foreign(struct finding *finding, struct error *err)
 			return -1;
 		importer = importer_find(lines->name, lines->next, held);
 	}
-	if (!memchr(lines->next, '\n', held) && held > 1 && memchr(lines->next, '\r', held - 1) &&
-	    !memchr(lines->next, '\0', held))
+	if (has_bare_return(lines))
 		return error_set(err,
 				 "%s: its lines end in CR alone; convert it with tr '\\r' '\\n'",
 				 lines->name);
