@@ -130,7 +130,7 @@ static void number_repeats(struct sources *sources)
 {
 	struct strtab jobs = {0}, repeat_ids = {0};
 	struct strbuf key = {0};
-	VEC(uint64_t) lowest = {0};
+	uint64_t *lowest = xcalloc(sources->list.count, sizeof(*lowest));
 	VEC(struct repeat) repeats = {0};
 	uint32_t *ids = xcalloc(sources->list.count, sizeof(*ids));
 	uint64_t *numbers, number = 0;
@@ -138,14 +138,15 @@ static void number_repeats(struct sources *sources)
 	vec_sort(&sources->list, compare_sources);
 	for (size_t i = 0; i < sources->list.count; i++) {
 		const struct source_entry *source = &sources->list.at[i];
+		size_t known = jobs.strings.count;
 
-		if ((ids[i] = job_of(source, &jobs, &key)) == lowest.count)
-			*vec_add(&lowest) = source->container ? UINT64_MAX : 0;
-		lowest.at[ids[i]] = MIN(lowest.at[ids[i]], source->outline->head.repeat);
+		if ((ids[i] = job_of(source, &jobs, &key)) == known)
+			lowest[known] = source->container ? UINT64_MAX : 0;
+		lowest[ids[i]] = MIN(lowest[ids[i]], source->outline->head.repeat);
 	}
 	for (size_t i = 0; i < sources->list.count; i++) {
 		const struct process_head *head = &sources->list.at[i].outline->head;
-		uint64_t pair[] = {ids[i], head->repeat - lowest.at[ids[i]]};
+		uint64_t pair[] = {ids[i], head->repeat - lowest[ids[i]]};
 
 		if ((ids[i] = strtab_intern(&repeat_ids, pair, sizeof(pair))) == repeats.count)
 			*vec_add(&repeats) = (struct repeat){head->job, pair[1], ids[i]};
@@ -160,7 +161,7 @@ static void number_repeats(struct sources *sources)
 	strtab_release(&jobs);
 	strtab_release(&repeat_ids);
 	strbuf_release(&key);
-	vec_release(&lowest);
+	free(lowest);
 	vec_release(&repeats);
 	free(ids);
 	free(numbers);
