@@ -35,6 +35,10 @@ bench_sample() {
 		measure lost_us plain ./interrupts ours "hpcprof run -q --rate $rate ./interrupts" \
 			perf "$PERF -F $rate ./interrupts" gperftools "$(with_gperftools $rate) ./interrupts"
 		for peer in perf gperftools; do
+			if [[ "$(added ours) $(added $peer)" == *-[0-9]* ]]; then
+				echo "(sample at $rate Hz beside $peer: a cost is lost in the machine's noise)"
+				continue
+			fi
 			row "sample at $rate Hz, interrupt included" us "$(calc "$(added ours) / $rate")" \
 				$peer "$(calc "$(added $peer) / $rate")" 2x
 		done
