@@ -5,49 +5,31 @@
 load helpers
 load mpi
 
+check_fortran() {
+	compile "$(mpi_tool mpifort)" mpi/sends.F90 "${flags[@]}"
+	same "$(launch 4 ./sends | xargs)" "4 4 4 4"
+	same "$(traffic Send '*'), $(traffic Irecv '*')" "100 100 1200 0 0, 100 0 0 100 1200"
+	same "$(traffic 'Bcast|Allreduce' 3)" "2 0 16 0 16"
+	same "$(totals '.*' '*' calls)" 316
+	same "$(cell MPI_Send line --view sites)" "$(line_of 'the send' sends.F90)"
+	same "$(cell MPI_Waitall line --view sites)" "$(line_of 'the wait' sends.F90)"
+	same "$(cell MPI_Bcast line --view sites)" "$(line_of 'the section' sends.F90)"
+	contains "$(cell MPI_Init file --view sites)" sends.F90
+}
+
 @test "mpif.h is counted once, at the program's own lines (M1, M2)" {
-	check() {
-		compile "$(mpi_tool mpifort)" mpi/sends.F90 -fallow-argument-mismatch -w
-		same "$(launch 4 ./sends | xargs)" "4 4 4 4"
-		same "$(traffic Send '*'), $(traffic Irecv '*')" "100 100 1200 0 0, 100 0 0 100 1200"
-		same "$(traffic 'Bcast|Allreduce' 3)" "2 0 16 0 16"
-		same "$(totals '.*' '*' calls)" 316
-		same "$(cell MPI_Send line --view sites)" "$(line_of 'the send' sends.F90)"
-		same "$(cell MPI_Waitall line --view sites)" "$(line_of 'the wait' sends.F90)"
-		same "$(cell MPI_Bcast line --view sites)" "$(line_of 'the section' sends.F90)"
-		contains "$(cell MPI_Init file --view sites)" sends.F90
-	}
-	on_each_mpi check
+	flags=(-fallow-argument-mismatch -w)
+	on_each_mpi check_fortran
 }
 
 @test "so is the module mpi (M2)" {
-	check() {
-		compile "$(mpi_tool mpifort)" mpi/sends.F90 -DUSE_MPI
-		same "$(launch 4 ./sends | xargs)" "4 4 4 4"
-		same "$(traffic Send '*'), $(traffic Irecv '*')" "100 100 1200 0 0, 100 0 0 100 1200"
-		same "$(traffic 'Bcast|Allreduce' 3)" "2 0 16 0 16"
-		same "$(totals '.*' '*' calls)" 316
-		same "$(cell MPI_Send line --view sites)" "$(line_of 'the send' sends.F90)"
-		same "$(cell MPI_Waitall line --view sites)" "$(line_of 'the wait' sends.F90)"
-		same "$(cell MPI_Bcast line --view sites)" "$(line_of 'the section' sends.F90)"
-		contains "$(cell MPI_Init file --view sites)" sends.F90
-	}
-	on_each_mpi check
+	flags=(-DUSE_MPI)
+	on_each_mpi check_fortran
 }
 
 @test "so is the module mpi_f08, without ierror (M3)" {
-	check() {
-		compile "$(mpi_tool mpifort)" mpi/sends.F90 -DUSE_F08
-		same "$(launch 4 ./sends | xargs)" "4 4 4 4"
-		same "$(traffic Send '*'), $(traffic Irecv '*')" "100 100 1200 0 0, 100 0 0 100 1200"
-		same "$(traffic 'Bcast|Allreduce' 3)" "2 0 16 0 16"
-		same "$(totals '.*' '*' calls)" 316
-		same "$(cell MPI_Send line --view sites)" "$(line_of 'the send' sends.F90)"
-		same "$(cell MPI_Waitall line --view sites)" "$(line_of 'the wait' sends.F90)"
-		same "$(cell MPI_Bcast line --view sites)" "$(line_of 'the section' sends.F90)"
-		contains "$(cell MPI_Init file --view sites)" sends.F90
-	}
-	on_each_mpi check
+	flags=(-DUSE_F08)
+	on_each_mpi check_fortran
 }
 
 @test "mpi4py is counted (M6)" {
@@ -161,4 +143,9 @@ load mpi
 	launch 2 lmp -in /usr/share/lammps/examples/melt/in.melt -log none -screen none
 	same "$(hpcprof report --view mpi --format tsv --columns name,calls,bytes_sent --no-header |
 		grep -Ev 'MPI_(Init|Finalize)' | LC_ALL=C sort)" "$(tail -n +2 "$SHARED/bench/melt-2ranks.tsv")"
+}
+
+@test "the example of MPI's records reads as its specification says" {
+	same "$(cell 0 call --view hang "$ROOT/formats/profile-mpi.example")" MPI_Waitall
+	same "$(cell MPI_Issend bytes_sent --view mpi "$ROOT/formats/profile-mpi.example")" 4
 }

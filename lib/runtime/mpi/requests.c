@@ -180,6 +180,16 @@ FAST_PATH void open_request(struct call *call, struct request *request)
 	set_state(request, MPI_REQUEST_OPEN);
 }
 
+static SLOW_PATH void plan_request(struct request *request)
+{
+	struct operation shown = request->operation;
+
+	shown.sent_bytes = shown.received_bytes = 0; /* nothing moves until it is started */
+	if (trace_is_on(this_core()))
+		event_noted(&shown, 0, TRACE_ARGUMENTS);
+	set_state(request, MPI_REQUEST_INACTIVE);
+}
+
 void request_made(struct call *call)
 {
 	const struct operation *operation = &call->operation;
@@ -198,7 +208,7 @@ void request_made(struct call *call)
 		if (HAS(call, request))
 			open_request(call, request);
 		else
-			set_state(request, MPI_REQUEST_INACTIVE);
+			plan_request(request);
 	} else if (HAS(call, request)) {
 		count_sent(call, call->function, operation);
 		count_received(call->thread, call->counted ? call->totals : NULL, call->function,
