@@ -33,10 +33,10 @@ load launch
 	show='grep "^Sig[BI]" /proc/$$/status; ls /proc/$$/fd; ulimit -n'
 	for wrapper in "" "hpcprof run -q" "hpcprof stat -q -e page-faults" "PMI_RANK=0 hpcprof run -q"; do
 		# shellcheck disable=SC2086
-		(ulimit -Sn 200 && env --ignore-signal=HUP,PIPE --block-signal=USR1 $wrapper bash -c "$show" <&- >"seen$((++n))")
+		(ulimit -Sn 200 && env --ignore-signal=HUP,PIPE --block-signal=USR1 $wrapper bash -c "$show" <&- >"seen${#wrapper}")
 	done
 	for file in seen*; do
-		diff seen1 "$file"
+		diff seen0 "$file"
 	done
 }
 

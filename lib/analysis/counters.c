@@ -153,10 +153,11 @@ static void read_events(const struct run *run, struct readings *events)
 			vec_each(counter, &rank->processes[i]->counters) {
 				uint32_t id =
 					strtab_intern(&names, counter->name, strlen(counter->name));
+				struct reading *event =
+					id < events->count ? &events->at[id] : vec_add(events);
 
-				if (id == events->count)
-					vec_add(events)->name = counter->name;
-				take_counter(&events->at[id], counter);
+				event->name = counter->name;
+				take_counter(event, counter);
 			}
 		vec_each(event, events) {
 			if (event->in_rank)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "collect/proc.h"
 #include "launch/signals.h"
 #include "launch/system.h"
 
@@ -77,17 +78,11 @@ struct transfers {
 
 static struct transfers own_transfers(void)
 {
-	struct strbuf text = {0};
-	const char *io = system_read(&text, "/proc/self/io");
-	const char *read = strstr(io, "rchar:"), *written = strstr(io, "wchar:");
-	struct transfers transfers = {-1, -1};
+	struct proc_file io;
 
-	if (read && written)
-		transfers = (struct transfers){strtoll(read + strlen("rchar:"), NULL, 10),
-					       strtoll(written + strlen("wchar:"), NULL, 10),
-					       text.length};
-	strbuf_release(&text);
-	return transfers;
+	proc_read(&io, getpid(), 0, "io");
+	return (struct transfers){proc_labelled(&io, "rchar:"), proc_labelled(&io, "wchar:"),
+				  strlen(io.text)};
 }
 
 bool child_reap(struct child *child)

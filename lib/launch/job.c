@@ -298,6 +298,10 @@ bool job_end(struct job *job, bool failed)
 		lease_end(job->lease);
 	else
 		unlink(job->lease);
+	/* The usual end, where nobody else holds a lease. */
+	if (job->role != ROLE_AGENT && !knows_fellows &&
+	    rmdir(JOB_TEXT(job, "%s/" LEASE_FOLDER, job->run.folder)) == 0)
+		return true;
 	if (job->role == ROLE_AGENT || (knows_fellows && !is_last_rank(job)))
 		return false;
 	/* Otherwise the other leases may be those of equals, which will close the run. */

@@ -26,6 +26,9 @@ enum {
 	/* Without a runtime, a first profile then shows that the program ran, should all be killed.
 	 */
 	FIRST_NOTE_MS = 1000,
+	/* A program has no handlers before this, and a quick one is better timed without the fork.
+	 */
+	WITNESS_DELAY_MS = 3,
 };
 
 enum { SIGNAL_FD, SHIELD_FD, FIRST_CONTROL_FD, SESSION_FDS = FIRST_CONTROL_FD + CONTROL_FDS };
@@ -126,11 +129,25 @@ static void write_child_profile(struct session *session, const char *warning)
 	process_free(process);
 }
 
+static void wait_for_work(struct session *session, struct pollfd *fds, int64_t until_ms)
+{
+	int timeout_ms = MAX(until_ms - now_ms(), 0);
+	int control_ms = control_prepare(session->control, fds + FIRST_CONTROL_FD);
+
+	if (control_ms >= 0)
+		timeout_ms = MIN(timeout_ms, control_ms);
+	if (session->collector)
+		collector_serve(session->collector, fds, SESSION_FDS, timeout_ms);
+	else
+		poll(fds, SESSION_FDS, timeout_ms);
+}
+
 static void wait_for_child(struct session *session)
 {
 	struct pollfd fds[SESSION_FDS] = {
 		[SIGNAL_FD] = {signals_catch(), POLLIN}, [SHIELD_FD] = {shield_fd(), POLLIN}};
 	int64_t chores_ms = now_ms() + FIRST_NOTE_MS;
+	int64_t witness_ms = shield_is_up() ? INT64_MAX : now_ms() + WITNESS_DELAY_MS;
 
 	while (!child_reap(&session->child)) {
 		if (now_ms() >= chores_ms) {
@@ -140,15 +157,11 @@ static void wait_for_child(struct session *session)
 				write_child_profile(session, NULL);
 			chores_ms = now_ms() + LEASE_RENEW_SECONDS * 1000;
 		}
-		int timeout_ms = MAX(chores_ms - now_ms(), 0);
-		int control_ms = control_prepare(session->control, fds + FIRST_CONTROL_FD);
-
-		if (control_ms >= 0)
-			timeout_ms = MIN(timeout_ms, control_ms);
-		if (session->collector)
-			collector_serve(session->collector, fds, SESSION_FDS, timeout_ms);
-		else
-			poll(fds, SESSION_FDS, timeout_ms);
+		if (now_ms() >= witness_ms) {
+			signals_start_witness();
+			witness_ms = INT64_MAX;
+		}
+		wait_for_work(session, fds, MIN(chores_ms, witness_ms));
 		signals_pass_on(shield_is_up() ? 0 : session->child.pid);
 		/* Whoever killed the stand-in meant to kill the program. */
 		if (fds[SHIELD_FD].revents) {
@@ -238,12 +251,11 @@ static void follow_child(struct session *session, const char *control_address,
 			counters_open(events, session->child.pid, COUNT_FROM_EXEC, session->paused,
 				      job->identity.rank <= 0 && !job->repeat);
 	shield_program_started(session->child.pid);
-	if (!shield_is_up())
-		signals_start_witness();
 	if (kind == SESSION_LAST)
 		let_go_of_streams();
 	child_release(&session->child);
 	wait_for_child(session);
+	signals_dismiss_witness();
 	control_free(session->control);
 	if (kind != SESSION_WARMUP)
 		write_last_files(session);

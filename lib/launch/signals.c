@@ -89,7 +89,7 @@ static void close_all_but(int kept)
 	for (const struct dirent *entry; fds && (entry = readdir(fds));) {
 		int fd = strtol(entry->d_name, NULL, 10);
 
-		if (fd != kept && fd != dirfd(fds))
+		if (entry->d_name[0] != '.' && fd != kept && fd != dirfd(fds))
 			close(fd);
 	}
 }
@@ -120,12 +120,17 @@ void signals_start_witness(void)
 	witness_fd = ends[0];
 }
 
+void signals_dismiss_witness(void)
+{
+	if (witness > 0)
+		kill(witness, SIGKILL);
+}
+
 void signals_stop_witness(void)
 {
-	if (witness > 0) {
-		kill(witness, SIGKILL);
+	signals_dismiss_witness();
+	if (witness > 0)
 		waitpid(witness, NULL, 0);
-	}
 	if (witness_fd >= 0)
 		close(witness_fd);
 	witness = 0;
@@ -163,7 +168,6 @@ static void pass_on(const struct signalfd_siginfo *info, pid_t program)
 {
 	int number = info->ssi_signo;
 
-	/* A stop signal to the group has stopped nobody here yet: the witness blocks it too. */
 	if (!witness_got(number) || getpgid(program) != getpgrp()) {
 		if (info->ssi_code == SI_QUEUE)
 			sigqueue(program, number, (union sigval){.sival_int = info->ssi_int});

@@ -19,6 +19,8 @@ void signals_restore(void);
 void signals_release(void);
 
 void signals_start_witness(void);
+/* It takes a moment to go, so dismiss it early, and stop it when there is nothing else to do. */
+void signals_dismiss_witness(void);
 void signals_stop_witness(void);
 
 /* Takes the signals that have come, and passes them on unless `program` is 0. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "collect/proc.h"
 
 /* One read of this size makes the kernel describe one processor, and not each of hundreds. */
 enum { READ_BYTES = 1024 };
@@ -32,12 +33,9 @@ char *system_read(struct strbuf *text, const char *path_format, ...)
 
 pid_t system_parent(pid_t pid)
 {
-	struct strbuf text = {0};
-	const char *line = strstr(system_read(&text, "/proc/%d/status", pid), "\nPPid:");
-	pid_t parent = line ? strtol(line + strlen("\nPPid:"), NULL, 10) : 0;
+	struct proc_file stat;
 
-	strbuf_release(&text);
-	return parent;
+	return proc_read(&stat, pid, 0, "stat") ? proc_stat(&stat, STAT_PARENT) : 0;
 }
 
 const char *system_host(void)
