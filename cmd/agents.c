@@ -44,10 +44,12 @@ static int wrap_rank(const struct cli_args *args)
 	const char *path = args->operand[1];
 
 	child_note_inheritance();
-	if (strcmp(path, "-") != 0)
+	if (strcmp(path, "-") != 0) {
 		argv = without_interpreter(path, argv);
-	else if (!(path = wrapped.path = program_find(argv[0], true)))
+		path = wrapped.path = xformat("%s%s", strchr(path, '/') ? "" : "./", path);
+	} else if (!(path = wrapped.path = program_find(argv[0], true))) {
 		return child_cannot_start(argv[0], errno);
+	}
 	int status = job_decode(job, args->operand[0], &err);
 
 	/* A launcher's daemon passes the hook on to the real ranks. */

@@ -7,6 +7,7 @@
 #include "command.h"
 #include "format/input.h"
 #include "format/runs.h"
+#include "launch/cleaning.h"
 
 static bool dry_run, all;
 static long keep;

@@ -1,11 +1,11 @@
 /* hpcprof report: prints a view of a run. */
 #include <signal.h>
 
-#include "analysis/run_list.h"
 #include "analysis/suggest.h"
 #include "base/output.h"
 #include "command.h"
 #include "format/input.h"
+#include "run_list.h"
 #include "selection.h"
 
 static const char *view_name, *format = "text", *by;

@@ -39,6 +39,7 @@ static int prepare_pair(struct wrapped *pair, const struct cli_args *args)
 					       side ? args->operand + args->count_before_vs : first,
 					       label)))
 			return failure;
+		pair[side].job.partner = &pair[!side].job;
 		if (pair[side].job.role != ROLE_OUTER) {
 			error_set(&err,
 				  "--vs cannot work inside a launcher; put hpcprof in front of it");

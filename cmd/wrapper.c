@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "launch/child.h"
+#include "launch/cleaning.h"
 #include "launch/control.h"
 #include "launch/shield.h"
 #include "launch/signals.h"
@@ -71,6 +72,8 @@ int wrapper_execute(struct wrapped *commands, size_t count)
 									 : SESSION_MEASURED;
 
 			wrapped->job.repeat = MAX(round, 0);
+			if (round > -plan.warmups)
+				job_renew(&wrapped->job);
 			if (session_run(&wrapped->job, &wrapped->subject, kind, &wrapped->status,
 					&err) < 0)
 				return fail_as_status(&err);

@@ -58,9 +58,14 @@ as_rank() {
 }
 
 @test "spawned ranks are a world of their own (M20)" {
-	OMPI_MCA_btl=self,vader,tcp timeout 60 hpcprof run -q mpirun.openmpi -np 2 "$OPENMPI_RANKS" spawn
-	same "$(column rank,world --view ranks)" $'0\t 1\t 0\tspawn-1 1\tspawn-1'
-	same "$(cell MPI_Barrier calls --view mpi)" 40
+	for command in "hpcprof run -q mpirun.openmpi -np 2" "mpirun.openmpi -np 2 hpcprof run -q"; do
+		for scene in spawn spawn-multiple; do
+			# shellcheck disable=SC2086
+			OMPI_MCA_btl=self,vader,tcp timeout 60 $command "$OPENMPI_RANKS" $scene
+			same "$(column rank,world --view ranks)" $'0\t 1\t 0\tspawn-1 1\tspawn-1'
+			same "$(cell MPI_Barrier calls --view mpi)" 40
+		done
+	done
 }
 
 @test "several programs in one launch are all measured, with the launcher's own options" {
@@ -80,6 +85,12 @@ as_rank() {
 	cp "$OPENMPI_RANKS" local_program
 	hpcprof run -q mpirun.openmpi -np 2 local_program
 	is_whole_job 2
+}
+
+@test "rank 0 gets the launcher's input" {
+	for launcher in mpirun.openmpi mpirun.mpich; do
+		same "$(echo in | timeout 60 hpcprof run -q $launcher -np 1 cat)" in
+	done
 }
 
 @test "the user's own fork agent still runs" {

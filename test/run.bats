@@ -30,7 +30,7 @@ load launch
 }
 
 @test "the program inherits the same descriptors, limits, mask and ignored signals" {
-	show='grep "^Sig[BI]" /proc/$$/status; ls /proc/$$/fd; ulimit -n'
+	show='ls /proc/$$/fd; ulimit -n; exec grep "^Sig[BI]" /proc/self/status'
 	for wrapper in "" "hpcprof run -q" "hpcprof stat -q -e page-faults" "PMI_RANK=0 hpcprof run -q"; do
 		# shellcheck disable=SC2086
 		(ulimit -Sn 200 && env --ignore-signal=HUP,PIPE --block-signal=USR1 $wrapper bash -c "$show" <&- >"seen${#wrapper}")
@@ -74,6 +74,22 @@ load launch
 	eventually test -s count
 }
 
+@test "on a terminal the program reads the keys, and Ctrl-C ends it with a profile" {
+	need python3
+	run -0 timeout 60 python3 - <<-'END'
+		import os, pty
+		pid, terminal = pty.fork()
+		if not pid:
+		    os.execvp("hpcprof", ["hpcprof", "run", "-q", "sed", "s/a/b/"])
+		os.write(terminal, b"a\n")
+		while b"b" not in os.read(terminal, 100):
+		    pass
+		os.write(terminal, b"\3")
+		print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+	END
+	same "$output/$(column state --view ranks)" -2/killed
+}
+
 @test "a closed pipe ends the program and not the wrapper" {
 	hpcprof run -q yes | head -1
 	same "$(column state --list)" killed
@@ -104,6 +120,22 @@ load launch
 	done
 	run -125 hpcprof run
 	[ ! -e started ]
+}
+
+@test "nothing is written through another user's link, or into a link in place of a run" {
+	mkdir -p target runs
+	ln -s ../target runs/job-1
+	run -125 hpcprof run -o runs --job 1 true
+	contains "$output" "in the way"
+	if [ "$(id -u)" = 0 ]; then
+		ln -s target hpcprof.data
+		chown -h 65534 hpcprof.data
+		run -125 hpcprof run true
+		contains "$output" "another user's link"
+	fi
+	same "$(ls -A target)" ""
+	ln -s target own
+	hpcprof run -q -o own true
 }
 
 @test "files land in the folder meant at launch, wherever the program goes (F6)" {

@@ -1,9 +1,9 @@
 /* counting.c: the counters of `run -e`, for each measured process. */
 #include <unistd.h>
 
+#include "collect/counters.h"
+#include "collect/proc.h"
 #include "collect/target.h"
-#include "launch/counters.h"
-#include "launch/system.h"
 
 struct counted {
 	const struct target *target;
@@ -26,7 +26,7 @@ static struct counted *counting_ancestor(const struct target *target)
 	vec_each(counted, &all) {
 		if (!counters_include_children(counted->counters))
 			continue;
-		for (pid_t pid = target->process->head.pid; pid > 1; pid = system_parent(pid))
+		for (pid_t pid = target->process->head.pid; pid > 1; pid = proc_parent(pid))
 			if (pid == counted->target->process->head.pid)
 				return counted;
 	}

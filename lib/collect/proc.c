@@ -64,3 +64,10 @@ bool proc_thread_times(pid_t pid, pid_t tid, int64_t *cpu_ns, int64_t *runnable_
 	*runnable_ns = 0;
 	return true;
 }
+
+pid_t proc_parent(pid_t pid)
+{
+	struct proc_file stat;
+
+	return proc_read(&stat, pid, 0, "stat") ? (pid_t)proc_stat(&stat, STAT_PARENT) : 0;
+}

@@ -34,3 +34,6 @@ int64_t proc_stat(const struct proc_file *file, enum stat_field field);
 
 /* A thread's time on a processor, and waiting for one. */
 bool proc_thread_times(pid_t pid, pid_t tid, int64_t *cpu_ns, int64_t *runnable_ns);
+
+/* 0 if the process is gone. */
+pid_t proc_parent(pid_t pid);

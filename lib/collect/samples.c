@@ -1,8 +1,8 @@
 /* samples.c: sets the sampler up, and turns each thread's sample tree into costs. */
 #include <math.h>
 
+#include "collect/events.h"
 #include "collect/served.h"
-#include "launch/events.h"
 
 enum { DEFAULT_RATE_HZ = 250 };
 

@@ -135,34 +135,74 @@ static int make_folders(char *path)
 	return status < 0 || (mkdir(path, 0777) < 0 && errno != EEXIST) ? -1 : 0;
 }
 
+static char *draft_in(const char *collection, struct arena *paths)
+{
+	uint64_t unique = 0;
+
+	getentropy(&unique, sizeof(unique));
+	return arena_format(paths, "%s/.new-%jx", collection, (uintmax_t)unique);
+}
+
+/* Some file systems give this user's files another owner, which a new folder shows. */
+static bool is_own_folder(const char *folder, const char *collection, struct arena *paths)
+{
+	struct stat found, made;
+
+	if (lstat(folder, &found) < 0 || !S_ISDIR(found.st_mode))
+		return false;
+	if (found.st_uid == geteuid())
+		return true;
+	const char *probe = draft_in(collection, paths);
+	bool is_own =
+		mkdir(probe, 0700) == 0 && lstat(probe, &made) == 0 && made.st_uid == found.st_uid;
+
+	rmdir(probe);
+	return is_own;
+}
+
+/* Returns 1, or 0 if another wrapper was quicker, or -1. */
+static int create_whole(const struct run_entry *entry, const char *collection, struct arena *paths,
+			struct error *err)
+{
+	char *draft = draft_in(collection, paths);
+	char *leases = arena_format(paths, "%s/" LEASE_FOLDER, draft);
+	const char *file = arena_format(paths, "%s/" RUN_FILE, draft);
+
+	if (make_folders(draft) == 0 && mkdir(leases, 0777) == 0 &&
+	    write_run_file(file, entry) == 0 && rename(draft, entry->folder) == 0)
+		return 1;
+	int result = errno == ENOTEMPTY || errno == EEXIST
+			     ? 0
+			     : error_errno(err, "cannot write to %s", collection);
+
+	unlink(file);
+	rmdir(leases);
+	rmdir(draft);
+	return result;
+}
+
 int run_folder_create(const struct run_entry *entry, struct error *err)
 {
 	struct arena paths = {0};
-	struct stat existing;
-	uint64_t unique = 0;
-	int created = 1;
-
-	if (lstat(entry->folder, &existing) == 0)
-		return 0;
-	getentropy(&unique, sizeof(unique));
 	const char *slash = strrchr(entry->folder, '/');
 	const char *collection =
 		slash ? arena_copy(&paths, entry->folder, slash - entry->folder) : ".";
-	char *draft = arena_format(&paths, "%s/.new-%jx", collection, (uintmax_t)unique);
-	char *leases = arena_format(&paths, "%s/" LEASE_FOLDER, draft);
-	const char *file = arena_format(&paths, "%s/" RUN_FILE, draft);
+	struct stat found;
+	int result = 0;
 
-	if (make_folders(leases) < 0 || write_run_file(file, entry) < 0 ||
-	    rename(draft, entry->folder) < 0) {
-		created = errno == ENOTEMPTY || errno == EEXIST
-				  ? 0
-				  : error_errno(err, "cannot write to %s", collection);
-		unlink(file);
-		rmdir(leases);
-		rmdir(draft);
-	}
+	/* Names of runs can be guessed, and a collection may lie where others can write. */
+	if (lstat(collection, &found) == 0 && S_ISLNK(found.st_mode) && found.st_uid &&
+	    found.st_uid != geteuid())
+		result = error_set(err,
+				   "%s is another user's link; name the folder that it leads to",
+				   collection);
+	else if (lstat(entry->folder, &found) < 0)
+		result = create_whole(entry, collection, &paths, err);
+	if (result == 0 && !is_own_folder(entry->folder, collection, &paths))
+		result = error_set(err, "%s is in the way: it is not a folder of this user",
+				   entry->folder);
 	arena_release(&paths);
-	return created;
+	return result;
 }
 
 static int compare_age(const void *first, const void *second)

@@ -39,10 +39,6 @@ void run_entry_release(struct run_entry *entry);
  */
 int run_folder_create(const struct run_entry *entry, struct error *err);
 
-/* Deletes hpcprof's own files in it. Returns 1, or 0 if other files keep the folder, or -1. */
-int run_folder_remove(const char *folder, struct error *err);
-bool run_folder_has_profiles(const char *folder);
-
 /* Oldest first. Links are not followed. A run whose `run` file is damaged is dated by that file. */
 int runs_list(const char *collection, struct run_list *runs, struct error *err);
 /* The same, but the path may also be one run's folder. */

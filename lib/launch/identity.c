@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "collect/proc.h"
 #include "launch/system.h"
 
 /* Slurm numbers its batch, extern and interactive steps from here up. */
@@ -21,6 +22,7 @@ static const struct {
 	{"PMIX_RANK", "PMIX_SIZE"},
 	{"PALS_RANKID", "PMI_SIZE"},
 	{"FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
+	{"ALPS_APP_PE", "PMI_SIZE"},
 	{"PMI_ID", "PMI_SIZE"},
 };
 
@@ -81,7 +83,7 @@ static bool name_hydra_launch(struct identity *identity)
 	const char *port = NULL;
 	pid_t pid = getppid();
 
-	for (int i = 0; i < ANCESTORS_SEARCHED && pid > 1 && !port; i++, pid = system_parent(pid))
+	for (int i = 0; i < ANCESTORS_SEARCHED && pid > 1 && !port; i++, pid = proc_parent(pid))
 		if (strstr(system_read(&words, "/proc/%d/cmdline", pid), "pmi_proxy"))
 			port = argument_after(&words, "--control-port");
 	if (port) {
@@ -157,6 +159,7 @@ struct identity identity_of_self(void)
 	if (!identity.ranks && getenv("FLUX_JOB_SIZE"))
 		identity.ranks = MAX(number_of("FLUX_JOB_SIZE"), 0);
 	if (name_launch_by(&identity, "pals", "PALS_APID") ||
+	    name_launch_by(&identity, "alps", "ALPS_APP_ID") ||
 	    name_launch_by(&identity, "flux", "FLUX_JOB_ID") ||
 	    name_launch_by(&identity, "pmix", "PMIX_NAMESPACE") ||
 	    name_launch_by(&identity, "pmi", "PMI_JOBID") ||

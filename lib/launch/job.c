@@ -265,6 +265,14 @@ void job_describe(const struct job *job, struct process *process)
 	strbuf_release(&options);
 }
 
+void job_renew(const struct job *job)
+{
+	if (job->lease)
+		lease_renew(job->lease);
+	if (job->partner)
+		lease_renew(job->partner->lease);
+}
+
 /*
  * A knock-out among the ranks: of two that meet, the first to arrive leaves a mark and is done, and
  * the second goes on to the next round. That costs each rank two file operations on average.
@@ -314,10 +322,4 @@ bool job_end(struct job *job, bool failed)
 		usleep(AGENTS_POLL_MS * 1000);
 	}
 	return leases_remove(job->run.folder);
-}
-
-void job_release(struct job *job)
-{
-	free(job->lease);
-	run_entry_release(&job->run);
 }

@@ -34,6 +34,7 @@ struct job {
 	const char *naming; /* how agents name their worlds */
 	const char *outer_address; /* of the outer wrapper's collector */
 	char *lease;
+	const struct job *partner; /* under --vs, the other command's */
 };
 
 /* Takes the command's place in a job from the environment. It touches no file. */
@@ -49,6 +50,8 @@ int job_begin(struct job *job, struct error *err);
 /* Fills in which job and rank the process belongs to, and the infos. */
 void job_describe(const struct job *job, struct process *process);
 
+/* Shows other hosts that the job lives. Call it every LEASE_RENEW_SECONDS. */
+void job_renew(const struct job *job);
+
 /* Returns whether this wrapper is the one to close the run. */
 bool job_end(struct job *job, bool failed);
-void job_release(struct job *job);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "collect/proc.h"
 #include "launch/program.h"
 #include "launch/system.h"
 
@@ -17,7 +18,7 @@ static const char launchers[] =
 	" mpirun mpiexec srun orterun prterun prun oshrun mpirun_rsh aprun jsrun ibrun ";
 static const char daemons[] =
 	" orted prted prte hydra_pmi_proxy hydra_bstrap_proxy pmi_proxy mpispawn "
-	"slurmstepd palsd flux flux-shell salloc ";
+	"slurmstepd palsd flux-shell ";
 static const char prefixes[] =
 	" env timeout time nice ionice nohup setsid stdbuf taskset numactl chrt ";
 
@@ -77,7 +78,7 @@ bool launcher_owns(pid_t pid)
 	struct strbuf words = {0};
 	bool found = false;
 
-	for (; !found && pid > 1 && pid != getpid(); pid = system_parent(pid))
+	for (; !found && pid > 1 && pid != getpid(); pid = proc_parent(pid))
 		found = launcher_is(system_read(&words, "/proc/%d/cmdline", pid));
 	strbuf_release(&words);
 	return found;
@@ -133,7 +134,7 @@ bool command_mentions_launcher(char *const *argv)
 	const char *name = basename(argv[0]);
 	bool interprets = is_listed(interpreters, name, strcspn(name, "0123456789"));
 	char *path = program_find(argv[0], false);
-	bool found = launcher_is(name) || word_is_listed(" ctest make ", name) ||
+	bool found = launcher_is(name) || word_is_listed(" ctest make flux ", name) ||
 		     script_mentions_launcher(path);
 
 	for (size_t i = 1; !found && i < WORDS_SEARCHED && argv[i]; i++)

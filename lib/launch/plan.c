@@ -7,9 +7,9 @@
 #include "base/escape.h"
 #include "base/pattern.h"
 #include "base/ranges.h"
+#include "collect/events.h"
 #include "format/input.h"
 #include "format/select.h"
-#include "launch/events.h"
 
 #define DEFAULT_PLAN \
 	{ \

@@ -7,11 +7,11 @@
 
 #include "base/clock.h"
 #include "collect/collector.h"
+#include "collect/counters.h"
 #include "format/input.h"
 #include "format/profile.h"
 #include "launch/child.h"
 #include "launch/control.h"
-#include "launch/counters.h"
 #include "launch/launchers.h"
 #include "launch/plan.h"
 #include "launch/shield.h"
@@ -151,8 +151,7 @@ static void wait_for_child(struct session *session)
 
 	while (!child_reap(&session->child)) {
 		if (now_ms() >= chores_ms) {
-			if (session->job->lease)
-				lease_renew(session->job->lease);
+			job_renew(session->job);
 			if (session->notes_child)
 				write_child_profile(session, NULL);
 			chores_ms = now_ms() + LEASE_RENEW_SECONDS * 1000;
@@ -314,7 +313,7 @@ int session_collect(const struct job *job, const char *address, struct error *er
 		if (collector_live(session.collector))
 			busy_ms = now_ms();
 		if (busy_ms >= renewed_ms + LEASE_RENEW_SECONDS * 1000) {
-			lease_renew(job->lease);
+			job_renew(job);
 			renewed_ms = busy_ms;
 		}
 	}

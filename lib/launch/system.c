@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "collect/proc.h"
 
 /* One read of this size makes the kernel describe one processor, and not each of hundreds. */
 enum { READ_BYTES = 1024 };
@@ -29,13 +28,6 @@ char *system_read(struct strbuf *text, const char *path_format, ...)
 		close(fd);
 	}
 	return strbuf_text(text);
-}
-
-pid_t system_parent(pid_t pid)
-{
-	struct proc_file stat;
-
-	return proc_read(&stat, pid, 0, "stat") ? proc_stat(&stat, STAT_PARENT) : 0;
 }
 
 const char *system_host(void)

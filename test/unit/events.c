@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
-#include "launch/events.h"
+#include "collect/events.h"
 
 static const struct {
 	const char *name;

@@ -39,6 +39,7 @@ static inline uint32_t place_digest(char *const *environment)
 					    "MV2_COMM_WORLD_RANK",
 					    "PALS_RANKID",
 					    "PALS_APID",
+					    "ALPS_APP_PE",
 					    "FLUX_TASK_RANK",
 					    "FLUX_JOB_ID",
 					    "SLURM_PROCID",

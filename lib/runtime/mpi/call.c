@@ -72,7 +72,7 @@ FAST_PATH void begin(struct call *call, const struct function *function, word si
 		call; /* from here on, since our queries may call wrappers */
 	if (likely(mpi.dialect.handle_bytes))
 		look_at_arguments(call, function);
-	if (unlikely(function->action >= ACTION_FREE))
+	if (unlikely(function->action >= ACTION_JOIN))
 		life_before(call);
 
 	struct comm *comm = call->operation.comm;

@@ -1,6 +1,7 @@
 #include "runtime/mpi/life.h"
 
 #include "runtime/mpi/comms.h"
+#include "runtime/mpi/spawn.h"
 
 void life_note(struct call *call)
 {
@@ -26,6 +27,8 @@ void life_note(struct call *call)
 SLOW_PATH void life_before(struct call *call)
 {
 	life_note(call);
+	if (call->function->action == ACTION_JOIN)
+		spawn_through_wrapper(call);
 	if (call->function->action == ACTION_INIT && !mpi.shared->init_start)
 		mpi.shared->init_start = clock_ticks();
 	if (call->function->action == ACTION_FINALIZE && mpi.starts <= 1)

@@ -1,4 +1,5 @@
-/* run_remove.c: deletes the files of a run, and nothing else. */
+#include "launch/cleaning.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "launch/counters.h"
+#include "collect/counters.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/strbuf.h"
-#include "launch/events.h"
+#include "collect/events.h"
 
 /* attr.inherit_thread, which older headers lack, in the flags that follow attr.read_format. */
 #define INHERIT_THREAD_BIT (UINT64_C(1) << 35)

@@ -1,4 +1,4 @@
-#include "launch/events.h"
+#include "collect/events.h"
 
 #include <ctype.h>
 #include <errno.h>

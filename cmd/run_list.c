@@ -1,4 +1,4 @@
-#include "analysis/run_list.h"
+#include "run_list.h"
 
 #include <dirent.h>
 #include <time.h>
