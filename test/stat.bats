@@ -75,6 +75,14 @@ need_counters() {
 	done
 }
 
+@test "without privileges events count in user space, and those of the kernel are not 0" {
+	[ "$(id -u)" = 0 ] && [ "$(</proc/sys/kernel/perf_event_paranoid)" = 2 ] || skip "needs root, and a paranoid level of 2"
+	need_counters
+	setpriv --bounding-set -all --inh-caps -all hpcprof stat -q -e page-faults,task-clock,cs "$FAULTS" 1000
+	between "$(counter page-faults)" 1000 1200
+	same "$(counter page-faults status)/$(counter task-clock status)/$(counter cs status)" user-only//unavailable
+}
+
 # with_counters LINE...: a run of stat with these counter records, their fields split by spaces.
 with_counters() {
 	hpcprof stat -q true

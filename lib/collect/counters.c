@@ -77,7 +77,9 @@ static void open_event(struct counters *counters, const char *name,
 	struct error ignored;
 
 	event->failure = event_parse(name, &attr, &ignored) < 0 ? ENOENT : 0;
-	bool wants_kernel = !attr.exclude_kernel;
+	/* The two clocks run in the kernel too, whatever is asked. */
+	bool is_clock = attr.type == PERF_TYPE_SOFTWARE && attr.config <= PERF_COUNT_SW_TASK_CLOCK;
+	bool wants_kernel = !attr.exclude_kernel && !is_clock;
 
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.inherit = 1;
