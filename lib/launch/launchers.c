@@ -116,13 +116,20 @@ static bool script_mentions_launcher(const char *path)
 	if (!path || stat(path, &file) < 0 || !S_ISREG(file.st_mode))
 		return false;
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	char *text = xcalloc(SCRIPT_SEARCHED_BYTES + 1, 1);
-	bool found = fd >= 0 && read(fd, text, SCRIPT_SEARCHED_BYTES) > 0 &&
-		     text_mentions_launcher(text);
+	char start[16];
+	ssize_t length = read(fd, start, sizeof(start));
+	bool found = false;
 
+	/* A binary shows itself by a NUL, and need not be read. */
+	if (fd >= 0 && !memchr(start, '\0', MAX(length, 0))) {
+		char *text = xcalloc(SCRIPT_SEARCHED_BYTES + 1, 1);
+
+		found = pread(fd, text, SCRIPT_SEARCHED_BYTES, 0) > 0 &&
+			text_mentions_launcher(text);
+		free(text);
+	}
 	if (fd >= 0)
 		close(fd);
-	free(text);
 	return found;
 }
 

@@ -227,9 +227,12 @@ static int start_child(struct session *session, const struct environment *enviro
 		       struct error *err)
 {
 	const struct subject *subject = session->subject;
-	char *agent[] = {(char *)environment_binary(), "rank", (char *)environment->plan, "-",
-			 NULL};
-	char **inserted = environment->reach_ranks ? launcher_insert(subject->argv, agent) : NULL;
+	char **inserted = NULL;
+
+	if (environment->reach_ranks)
+		inserted = launcher_insert(subject->argv,
+					   (char *[]){(char *)environment_binary(), "rank",
+						      (char *)environment->plan, "-", NULL});
 	int status = child_fork(&session->child, subject->path, inserted ? inserted : subject->argv,
 				environment, err);
 
@@ -253,6 +256,8 @@ static void follow_child(struct session *session, const char *control_address,
 	if (kind == SESSION_LAST)
 		let_go_of_streams();
 	child_release(&session->child);
+	/* Read while the program starts, it costs nothing at the end. */
+	system_cpu();
 	wait_for_child(session);
 	signals_dismiss_witness();
 	control_free(session->control);
@@ -275,7 +280,8 @@ int session_run(const struct job *job, const struct subject *subject, enum sessi
 
 	if (kind != SESSION_WARMUP) {
 		environment = subject->environment;
-		environment.plan = encoded = job_encode(job, address);
+		if (environment.runtime || environment.reach_ranks)
+			environment.plan = encoded = job_encode(job, address);
 		environment.collector = environment.runtime ? address : NULL;
 		session.notes_child = (plan_is_stat() || subject->traits.obstacle) &&
 				      !(job->role == ROLE_OUTER && job->one_launch);
