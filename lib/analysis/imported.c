@@ -31,10 +31,11 @@ static int build_events(const struct run *run, const struct view_options *option
 			uint32_t id = strtab_intern(&names, event->name, strlen(event->name));
 			struct event_sum *sum;
 
-			if (id == sums.count)
-				*vec_add(&sums) =
+			if (id < sums.count)
+				sum = &sums.at[id];
+			else
+				*(sum = vec_add(&sums)) =
 					(struct event_sum){.min = event->min, .max = event->max};
-			sum = &sums.at[id];
 			sum->count += event->count;
 			sum->total += event->mean * (double)event->count;
 			sum->min = MIN(sum->min, event->min);

@@ -10,5 +10,5 @@ static inline uint64_t seeded_below(uint64_t *state, uint64_t limit)
 
 	bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
 	bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-	return (bits ^ bits >> 31) % limit;
+	return limit ? (bits ^ bits >> 31) % limit : 0;
 }
