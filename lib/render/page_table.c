@@ -53,7 +53,7 @@ static void write_row(struct strbuf *out, const struct cell *cells, const enum c
 void page_table(struct strbuf *out, const char *name, const struct table *table)
 {
 	size_t most_bytes = strcmp(name, "ranks") != 0 ? MOST_TABLE_BYTES : MOST_RANKS_TABLE_BYTES;
-	size_t columns = table->columns.count, rows = 0;
+	size_t columns = table->columns.count, all_rows = table_rows(table), rows = 0;
 	enum cell_type *types = xcalloc(columns, sizeof(*types));
 
 	strbuf_add(out, "{\"name\":");
@@ -66,12 +66,12 @@ void page_table(struct strbuf *out, const char *name, const struct table *table)
 		write_column(out, &table->columns.at[i], types[i]);
 	}
 	strbuf_add(out, "],\"rows\":[");
-	for (size_t start = out->length;
-	     rows < table_rows(table) && out->length - start < most_bytes; rows++) {
+	for (size_t start = out->length; rows < all_rows && out->length - start < most_bytes;
+	     rows++) {
 		page_item(out);
 		write_row(out, table_row(table, rows), types, columns);
 	}
-	strbuf_format(out, "],\"omitted\":%zu", table_rows(table) - rows);
+	strbuf_format(out, "],\"omitted\":%zu", all_rows - rows);
 	page_member(out, "headings");
 	page_strings(out, table->headings.at, table->headings.count);
 	page_member(out, "notes");

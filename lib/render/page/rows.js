@@ -157,8 +157,23 @@ export class RowPainter {
 			pen.textAlign = "right";
 			const room = view.left - 16 - pen.measureText(groupText).width;
 			pen.fillText(fitted(pen, thread, room), view.left - 8, y);
+			if (!thread && view.mode === Mode.CALLS) this.paintLaneNames(pen, row, room);
 			named = group;
 		}
 		pen.textAlign = "left";
+	}
+
+	/**
+	 * @param {CanvasRenderingContext2D} pen
+	 * @param {number} row
+	 * @param {number} room beside the row's own name
+	 */
+	paintLaneNames(pen, row, room) {
+		const { view, trace } = this;
+		trace.rows[row].lanes.forEach(([{ role }], lane) => {
+			const name = role === Role.SAMPLE ? "samples" : role === Role.MPI ? "MPI" : "";
+			if (lane === 0 && pen.measureText(name).width > room) return;
+			pen.fillText(name, view.left - 8, view.middle(row, lane));
+		});
 	}
 }

@@ -259,7 +259,7 @@ class TimelineView {
 	measure() {
 		const { view } = this;
 		const width = this.body.canvas.clientWidth;
-		view.left = Math.round(Math.min(Math.max(100, 7 * this.longestName + 24), 200, width / 3));
+		view.left = Math.round(Math.min(Math.max(116, 7 * this.longestName + 24), 200, width / 3));
 		view.width = Math.max(1, width - view.left);
 	}
 
