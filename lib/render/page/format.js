@@ -27,6 +27,7 @@ const TIME_UNITS = [
 /** @param {number} value */
 export function seconds(value) {
 	if (value === 0) return "0";
+	if (Math.abs(value) >= 10000) return `${threeDigits(value / 3600)} h`;
 	const unit = TIME_UNITS.find(([size]) => Math.abs(value) >= size * 0.9995);
 	return unit ? `${threeDigits(value / unit[0])} ${unit[1]}` : `${count(value * 1e9)} ns`;
 }
