@@ -105,6 +105,7 @@ function verdict(page, figures, hottest) {
 	if (figures.blocked_pct >= 50) {
 		return [`The job is blocked for ${percent(figures.blocked_pct)} of its time.`];
 	}
+	if (!hottest && page.flame) return ["The cost is spread thinly: no function stands out."];
 	if (!hottest) return ["This run has no samples and no measured calls."];
 	const what = "wall_s" in figures || page.flame?.unit === "ns" ? "time" : "cost";
 	return [`${percent(hottest.share)} of the ${what} goes to `, code(hottest.short), "."];
