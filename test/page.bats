@@ -3,13 +3,13 @@
 load helpers
 load export
 
-# One recording serves several tests.
+# One recording serves several tests. MPI's own threads would add rows whenever a sample hit them.
 relay_page() {
 	need mpirun.openmpi
 	if [ ! -e "$BATS_FILE_TMPDIR/relay.html" ]; then
 		compile mpicc.openmpi export/relay.c
 		hpcprof record -q mpirun.openmpi -np 2 ./relay
-		hpcprof export -o "$BATS_FILE_TMPDIR/relay.html"
+		hpcprof export --thread 0 -o "$BATS_FILE_TMPDIR/relay.html"
 	fi
 	cp "$BATS_FILE_TMPDIR/relay.html" .
 }

@@ -65,10 +65,22 @@ export async function messages(page) {
 		await click(page, "#timeline", layer);
 		assert.notEqual(await picture(page, ROWS), shown);
 	}
-	const [red, , blue] = await colourAt(page, ROWS, 0.7, receives + 2);
-	assert(red > blue + 50);
-	assert.match(await hover(page, ROWS, 0.7, receives), /^MPI_Recv on rank 1.* peer rank 0 tag 7/);
-	assert.match(await hover(page, LOAD, 0.7, 10), /outside MPI (1.00|0.\d\d) in MPI 1.\d\d/);
+	// How much of the run MPI_Init takes depends on the machine's load.
+	const seen = [];
+	for (let fraction = 0.25; fraction < 1; fraction += 0.03) {
+		const [red, , blue] = await colourAt(page, ROWS, fraction, receives);
+		const span = await hover(page, ROWS, fraction, receives);
+		seen.push(
+			`${red > blue + 50 ? "warm" : "cool"} ${span} ${await hover(page, LOAD, fraction, 10)}`,
+		);
+		if (
+			/^warm MPI_Recv on rank 1.* peer rank 0 tag 7.* outside MPI 1.00 in MPI 1.00/.test(
+				seen.at(-1),
+			)
+		)
+			return;
+	}
+	assert.fail(seen.join("\n"));
 }
 
 /** Steps to the nth event that matches, and prints its details. */
