@@ -90,6 +90,9 @@ static bool name_hydra_launch(struct identity *identity)
 		const char *group = argument_after(&words, "--pgid");
 
 		identity->spawn = group ? strtol(group, NULL, 10) : 0;
+		/* Newer ones have the first world's proxy start the spawned ranks too. */
+		if (!identity->spawn && number_of("PMI_SPAWNED") > 0)
+			identity->spawn = 1;
 		name_launch(identity, "mpiexec", "%s %ld %jd", port, identity->spawn,
 			    (intmax_t)identity->ranks);
 	}

@@ -35,6 +35,7 @@ static inline uint32_t place_digest(char *const *environment)
 					    "PMIX_NAMESPACE",
 					    "PMI_RANK",
 					    "PMI_ID",
+					    "PMI_SPAWNED",
 					    "HYDI_CONTROL_FD",
 					    "MV2_COMM_WORLD_RANK",
 					    "PALS_RANKID",
