@@ -123,6 +123,8 @@ static struct chain link_construct(struct linker *linker, const struct frame *fr
 		strbuf_format(&linker->text, "omp %s ", frame_kind_words[frame->kind]);
 		if (place.line)
 			strbuf_format(&linker->text, "%s:%u", basename(place.file), place.line);
+		else if (frame->flags & FRAME_ENTRY && strstr(place.caller, "+0x"))
+			strbuf_add(&linker->text, place.caller);
 		else
 			strbuf_format(&linker->text, "%s+0x%llx in %s", base_name,
 				      (unsigned long long)frame->address, place.caller);

@@ -7,8 +7,8 @@ import hpcprof
 
 COUNT = 300000
 region = contextlib.nullcontext() if sys.argv[1:] else hpcprof.region("solve")
-start = time.perf_counter()
+start = time.process_time()
 for _ in range(COUNT):
     with region:
         pass
-print("ns_per_op %.2f" % ((time.perf_counter() - start) * 1e9 / COUNT))
+print("ns_per_op %.2f" % ((time.process_time() - start) * 1e9 / COUNT))
