@@ -23,6 +23,7 @@ struct site {
 	uint64_t repeats;
 	double shares; /* ranks times repeats */
 	struct finding finding;
+	double peers_delay_ns; /* how long the other ranks waited for a core, on average */
 };
 
 /* The cost of the given part of the site's time, to the rank that has the most. */
@@ -122,10 +123,12 @@ static void check_polling(struct site *site, struct advice *advice)
 	const struct mpi_call *all = &site->sum->all;
 	uint64_t successes = MAX(all->calls - MIN(all->empty_polls, all->calls), 1);
 	int64_t cost_ns = cost_of(site, (double)all->empty_polls / (double)MAX(all->calls, 1));
-	bool spins_long =
-		all->empty_polls / successes >= MANY_POLLS && advice_matters(advice, cost_ns);
+	/* A peer that was kept off its core is late through no fault of the program. */
+	double own_ns = MAX((double)cost_ns - site->peers_delay_ns, 0);
+	bool spins_long = all->empty_polls / successes >= MANY_POLLS &&
+			  advice_matters(advice, (int64_t)own_ns);
 	bool fills_run = (double)all->empty_polls >= MANY_POLLS * site->shares &&
-			 (double)cost_ns * share_on_core(site->sum) >= advice_length_ns(advice) / 4;
+			 own_ns * share_on_core(site->sum) >= advice_length_ns(advice) / 4;
 
 	if (all->repeated_polls < all->empty_polls / 2 || (!spins_long && !fills_run))
 		return;
@@ -135,6 +138,18 @@ static void check_polling(struct site *site, struct advice *advice)
 		   "work between polls, or block in %s and find out why the peer is late.",
 		   site->name, all->empty_polls / site->repeats,
 		   strstr(site->name, "probe") ? "MPI_Probe" : "MPI_Wait");
+}
+
+static double peers_delay_ns(const struct run *run, int64_t poller)
+{
+	double sum_ns = 0, count = 0;
+
+	vec_each(rank, &run->ranks)
+		if (rank->number != poller && rank->lead->threads.count) {
+			sum_ns += (double)MAX(rank->lead->threads.at[0].runnable_ns, 0);
+			count++;
+		}
+	return count ? sum_ns / count : 0;
 }
 
 static void check(const struct run *run, struct advice *advice)
@@ -151,7 +166,10 @@ static void check(const struct run *run, struct advice *advice)
 				    {.rank = is_one_ranks ? sum->slowest_rank : -1,
 				     .where = advice_where(advice, sum->all.path)}};
 
-		check_polling(&site, advice);
+		if (sum->all.empty_polls >= MANY_POLLS) {
+			site.peers_delay_ns = peers_delay_ns(run, sum->slowest_rank);
+			check_polling(&site, advice);
+		}
 		if (sum->all.sent_messages && !check_self(&site, advice) &&
 		    !check_elements(&site, advice))
 			check_tiny(&site, advice);

@@ -100,7 +100,7 @@ SCENARIO(spins_on_test)
 	MPI_Request request;
 
 	if (rank == 1) {
-		usleep(700000);
+		usleep(1200000);
 		MPI_Send(sent, 1, MPI_BYTE, 0, 0, WORLD);
 	} else if (rank == 0) {
 		MPI_Irecv(received, 1, MPI_BYTE, 1, 0, WORLD, &request);
