@@ -77,11 +77,13 @@ int compare_print(struct table *table, const struct side *a, const struct side *
 	return status;
 }
 
-/* A baseline has no functions, so against one only the summary can be compared. */
+/* A baseline has no functions, so against one only times and counts can be compared. */
 static const struct view *default_view(const struct side *a, const struct side *b)
 {
 	const struct view *view = view_default(a->runs.at[0]);
 
+	if (side_is_baseline(a) || side_is_baseline(b))
+		return view_find("counters");
 	return view == view_default(b->runs.at[0]) ? view : view_find("summary");
 }
 
@@ -115,7 +117,6 @@ int compare_sides(const struct side *a, const struct side *b, const struct compa
 int compare_runs(const char *a, const char *b, double fail_above_pct)
 {
 	struct compare_request request = {
-		.view = view_find("summary"),
 		.rendering = {.format = "text", .terminal = terminal_of(STDERR_FILENO)},
 		.output = "",
 		.fail_above_pct = fail_above_pct,

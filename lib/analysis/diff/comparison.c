@@ -66,6 +66,22 @@ static const struct column *main_column(const struct table *table)
 	return &table->columns.at[table_flagged_column(table, COLUMN_MAIN)];
 }
 
+/* The summary also counts ranks and numbers its hot spots, which are no costs to compare. */
+static void drop_descriptions(struct table *summary)
+{
+	static const char *const prefixes[] = {"hosts",   "ranks",    "processes", "threads",
+					       "repeats", "findings", "top_",      "advice_"};
+	bool *kept = xcalloc(table_rows(summary), sizeof(*kept));
+
+	for (size_t row = 0; row < table_rows(summary); row++) {
+		kept[row] = true;
+		for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+			kept[row] &= !has_prefix(table_row(summary, row)->text, prefixes[i]);
+	}
+	table_keep_rows(summary, kept);
+	free(kept);
+}
+
 static int build_tables(struct comparison *comparison, const struct view *view,
 			const struct view_options *options, struct error *err)
 {
@@ -75,6 +91,8 @@ static int build_tables(struct comparison *comparison, const struct view *view,
 
 			if (view_build(view, *trial, options, table, err) < 0)
 				return -1;
+			if (!strcmp(view->name, "summary"))
+				drop_descriptions(table);
 			if (view->streams || table_flagged_column(table, COLUMN_MAIN) < 0 ||
 			    table_flagged_column(table, COLUMN_KEY) < 0)
 				return error_set(
@@ -306,7 +324,11 @@ void comparison_table(const struct comparison *comparison, struct table *table)
 		double even = 1 / (double)count;
 		double sized = is_uniform && sum > 0 ? fabs(estimate->a + estimate->b) / sum : even;
 
-		add_row(comparison, order[i], estimate, (even + sized) / 2, table);
+		/* Wall time is the one question that was asked beforehand. */
+		bool is_wall = !is_uniform &&
+			       !strcmp(comparison->matching.rows.at[order[i]].name, "wall_s");
+
+		add_row(comparison, order[i], estimate, is_wall ? 1 : (even + sized) / 2, table);
 	}
 	if (is_uniform)
 		table_sort(table, (int)table->columns.count - 1, false);

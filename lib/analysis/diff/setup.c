@@ -111,7 +111,7 @@ static void describe_differences(const struct side *a, const struct side *b, str
 	strtab_release(&rebuilt);
 }
 
-static bool is_baseline(const struct side *side)
+bool side_is_baseline(const struct side *side)
 {
 	return !strcmp(run_info(side->runs.at[0], "tool"), "stat");
 }
@@ -125,9 +125,10 @@ static void describe_wall_time(const struct side *a, const struct side *b, struc
 	table_heading(table, "wall time: %.4g s -> %.4g s, %+.1f%% +- %.1f%%: %s", wall.a, wall.b,
 		      100 * (wall.b - wall.a) / wall.a, 100 * estimate_margin(&wall) / wall.base,
 		      verdict_words[estimate_verdict(&wall, 1)]);
-	if (is_baseline(a) != is_baseline(b))
-		table_heading(table, "dilation by measuring: %+.1f%% of the wall time under stat",
-			      100 * (is_baseline(a) ? wall.b / wall.a - 1 : wall.a / wall.b - 1));
+	if (side_is_baseline(a) != side_is_baseline(b))
+		table_heading(
+			table, "dilation by measuring: %+.1f%% of the wall time under stat",
+			100 * (side_is_baseline(a) ? wall.b / wall.a - 1 : wall.a / wall.b - 1));
 }
 
 void sides_describe(const struct side *a, const struct side *b, struct table *table)
