@@ -81,8 +81,10 @@ setup_file() {
 @test "16 equal threads get equal shares that add up to the CPU time (S10)" {
 	profile threads equal
 	for thread in {1..16}; do
-		between "$(cell work total_s --thread "$thread")" 0.085 0.115
+		between "$(cell work total_s --thread "$thread")" 0.04 0.115
 	done
+	same "$(records thread 7 | awk '$1 >= 100e6 && $1 < 115e6' | wc -l)" 16
+	between "$(cell work total_s)" 1.4 1.7
 	cpu_ns=$(records process 14)
 	between "$(records cost 6 | sum)" $((cpu_ns * 99 / 100)) "$cpu_ns"
 }

@@ -54,10 +54,10 @@ static SIGNAL_SAFE int64_t weigh_kernel_tick(struct sampler *sampler)
  * A thread that shares its core, or wakes by the clock, runs in step with the kernel's tick. Then
  * ticks see a skewed part of its work, which shows in late signals, and it needs the precise clock.
  */
-static SIGNAL_SAFE void watch_lateness(struct sampler *sampler, bool is_late)
+static SIGNAL_SAFE void watch_lateness(struct sampler *sampler, int64_t late_ticks)
 {
-	if (is_late)
-		sampler->lateness += LATE_SIGNAL_POINTS;
+	if (late_ticks)
+		sampler->lateness += LATE_SIGNAL_POINTS * least(late_ticks, MISSED_TICK_LIMIT);
 	else if (sampler->lateness)
 		sampler->lateness--;
 	if (sampler->lateness > LATENESS_LIMIT && !sampler->has_tried_precise)
@@ -72,7 +72,7 @@ static SIGNAL_SAFE int64_t weigh_timer(struct sampler *sampler, int overruns)
 	/* After a long system call this is the place. After the signal was held back it is not. */
 	if (late_ns > MISSED_TICK_LIMIT * tick_ns)
 		late_ns = least(late_ns, take_kernel_ns(sampler));
-	watch_lateness(sampler, overruns * period_ns >= tick_ns);
+	watch_lateness(sampler, overruns * period_ns / tick_ns);
 	return period_ns + late_ns;
 }
 
