@@ -48,17 +48,19 @@ struct cell cell_share(double part, double whole);
 double cell_value(struct cell cell);
 
 enum column_flag {
-	COLUMN_KEY = 1, /* with the other keys, tells what a row is; diff matches rows by them */
-	COLUMN_SUM = 2, /* a sum over repeats, which view_build() turns into their mean */
-	COLUMN_MAIN = 4, /* the view's main cost: what diff compares, and bars show */
-	COLUMN_EXTRA = 8, /* left out of text output unless --columns asks for it */
-	COLUMN_WEIGHT = 16, /* holds a metric: see table_use_unit() */
-	COLUMN_DEPTH = 32, /* rows form a tree, in preorder, and this is their depth */
-	COLUMN_GROUP = 64, /* added by --by; text output shows it first */
-	COLUMN_FILE = 128, /* paths, of which text output shows the base name */
-	COLUMN_ESSENTIAL = 256, /* a narrow terminal drops other columns first */
-	COLUMN_MINOR = 512, /* and these first of all */
-	COLUMN_MOMENT = 512, /* points in time, which text output does not scale or round much */
+	COLUMN_KEY =
+		1 << 0, /* with the other keys, tells what a row is; diff matches rows by them */
+	COLUMN_SUM = 1 << 1, /* a sum over repeats, which view_build() turns into their mean */
+	COLUMN_MAIN = 1 << 2, /* the view's main cost: what diff compares, and bars show */
+	COLUMN_EXTRA = 1 << 3, /* left out of text output unless --columns asks for it */
+	COLUMN_WEIGHT = 1 << 4, /* holds a metric: see table_use_unit() */
+	COLUMN_DEPTH = 1 << 5, /* rows form a tree, in preorder, and this is their depth */
+	COLUMN_GROUP = 1 << 6, /* added by --by; text output shows it first */
+	COLUMN_FILE = 1 << 7, /* paths, of which text output shows the base name */
+	COLUMN_ESSENTIAL = 1 << 8, /* a narrow terminal drops other columns first */
+	COLUMN_MINOR = 1 << 9, /* and these first of all */
+	COLUMN_MOMENT =
+		1 << 10, /* points in time, which text output does not scale or round much */
 };
 
 struct column {
