@@ -64,7 +64,8 @@ struct run {
 	struct totals totals[SOURCE_COUNT];
 	VEC(char *) warnings; /* about the inputs as a whole */
 	VEC(const char *) metrics; /* every metric that the inputs have, chosen or not */
-	/* It comes from `merge --summarize`: it has totals, outlines of processes, and these lines. */
+	/* It comes from `merge --summarize`: it has totals, outlines of processes, and these lines.
+	 */
 	bool is_summary;
 	struct strbuf kept_tables;
 	bool is_part; /* see run_part() */

@@ -29,7 +29,8 @@ static bool choose_metric(struct run *run, const struct metric *metric)
 		listed |= *known == name;
 	if (!listed)
 		*vec_add(&run->metrics) = name;
-	if (!totals->metric && (!run->selection.metric || !strcasecmp(run->selection.metric, name))) {
+	if (!totals->metric &&
+	    (!run->selection.metric || !strcasecmp(run->selection.metric, name))) {
 		totals->metric = name;
 		totals->unit = strtab_string(strings, metric->unit);
 	}

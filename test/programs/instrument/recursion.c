@@ -58,10 +58,11 @@ KEPT void odd(long depth)
  * Four functions that call each other at random, as an interpreter's do. Each walk ends in the
  * function set_N, where N has a bit for each of the four that is on the stack.
  */
+/* clang-format off */
 #define EACH_SET(DO) \
-	DO(0) \
-	DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11) DO(12) DO(13) DO(14) \
-		DO(15)
+	DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) \
+	DO(8) DO(9) DO(10) DO(11) DO(12) DO(13) DO(14) DO(15)
+/* clang-format on */
 #define DEFINE_SET(bits) \
 	KEPT void set_##bits(void) \
 	{ \
