@@ -146,3 +146,10 @@ rows() {
 @test "estimates and line matching hold on seeded data" {
 	"$BUILD/test/diff_estimates"
 }
+
+@test "waits match across a rebuild, whatever the late rank was running" {
+	cp -r "$ROOT/formats/example-timeline" a
+	cp -r a b
+	sed -i 's/\thalo.c\t\([0-9]*\)/\thalo.c\t1\1/; s/\tsolve\t/\trelax\t/' b/*.prof
+	same "$(rows --view waits --columns kind,delta_s,presence a b)" "late-sender 0 /collective 0 /"
+}

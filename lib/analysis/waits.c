@@ -8,7 +8,7 @@ static const struct column columns[] = {
 	{"kind", COLUMN_KEY, "late-sender, late-receiver or collective"},
 	{"rank", COLUMN_KEY, "the rank that waited"},
 	{"cause_rank", COLUMN_KEY, "the rank that it waited for"},
-	{"where", COLUMN_KEY,
+	{"where", COLUMN_ESSENTIAL,
 	 "what that rank mostly ran meanwhile, and the call that it came to late"},
 	{"seconds", COLUMN_MAIN | COLUMN_SUM, "the time spent waiting"},
 	{"count", COLUMN_SUM, "how many calls waited"},

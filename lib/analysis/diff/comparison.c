@@ -126,7 +126,7 @@ int comparison_build(struct comparison *comparison, const struct view *view,
 
 	sides_find_rebuilt(a, b, &rebuilt);
 	match_rows(&comparison->matching, comparison->tables.at, count, a->trials.count, &rebuilt,
-		   rebuilt.strings.count || !first->modules.count ||
+		   rebuilt.strings.count || !first->modules.count || !second->modules.count ||
 			   strcmp(first->head.program, second->head.program) != 0);
 	for (size_t i = 0; i < comparison->matching.rows.count * count; i++)
 		comparison->matching.values[i] *= comparison->scales[i % count >= a->trials.count];
@@ -220,10 +220,14 @@ static void add_columns(const struct table *source, struct table *table)
 			column->name =
 				arena_format(&table->own, "%.*s%s", (int)strlen(column->name) - 2,
 					     column->name, unit);
-	vec_each(column, &source->columns)
-		if (column->flags & (COLUMN_KEY | COLUMN_DEPTH) &&
-		    strcmp(column->name, "name") != 0)
-			*vec_add(&table->columns) = *column;
+	vec_each(column, &source->columns) {
+		if (!(column->flags & (COLUMN_KEY | COLUMN_DEPTH)) || !strcmp(column->name, "name"))
+			continue;
+		*vec_add(&table->columns) = *column;
+		/* A row without a name is named after its keys. */
+		if (table_column(source, "name") < 0)
+			table->columns.at[table->columns.count - 1].flags |= COLUMN_EXTRA;
+	}
 	/* Orders the rows. In a tree it is the larger side, so that a parent outweighs its
 	 * children. */
 	*vec_add(&table->columns) = (struct column){"importance", COLUMN_MAIN | COLUMN_EXTRA};

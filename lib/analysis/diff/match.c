@@ -57,12 +57,13 @@ void match_plain_name(struct strbuf *name, const struct strtab *rebuilt)
 	drop_address(name, rebuilt);
 }
 
-/* Takes the line off a name that ends in FILE:LINE. */
+/* Takes the line off a name that ends in FILE:LINE or (FILE:LINE). */
 static size_t without_line(const char *name, int64_t *line)
 {
 	const char *colon = strrchr(name, ':');
+	const char *end = colon ? colon + 1 + strspn(colon + 1, "0123456789") : NULL;
 
-	if (!colon || !colon[1] || colon[1 + strspn(colon + 1, "0123456789")])
+	if (!colon || end == colon + 1 || (*end && strcmp(end, ")") != 0))
 		return strlen(name);
 	*line = strtoll(colon + 1, NULL, 10);
 	return (size_t)(colon - name);
