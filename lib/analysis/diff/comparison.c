@@ -9,6 +9,8 @@ enum { TRIALS_THAT_SHOW_NOISE = 4 };
 
 /* A stray interrupt or page fault is worth this much. */
 static const double timer_jitter_s = 20e-6, lone_timer_jitter_s = 2e-3;
+/* Ranks drift apart as if in steps of this share of their time, and then wait for each other. */
+static const double waiting_step = 0.002;
 
 static const char *source_name(enum source source)
 {
@@ -27,7 +29,7 @@ static void weigh_samples(struct comparison *comparison, size_t side, const stru
 			weight += (double)node->self * scale;
 		}
 	}
-	comparison->totals[side] += weight / trials;
+	comparison->totals[side] += weight / trials / (double)trial->repeats;
 	comparison->periods[side] += (samples > 0 ? weight / samples : weight) / trials;
 }
 
@@ -59,6 +61,30 @@ static int check_sources(struct comparison *comparison, const struct view *view,
 		}
 	}
 	return 0;
+}
+
+static bool holds_waiting(const struct view *view)
+{
+	static const char *const names[] = {"mpi",   "sites",  "comms",
+					    "waits", "advice", "critical-path"};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (!strcmp(view->name, names[i]))
+			return true;
+	return false;
+}
+
+/* A wait is the difference of two ranks' times, so it varies as they do, not as its own size. */
+static void weigh_waiting(struct comparison *comparison)
+{
+	for (size_t side = 0; side < 2; side++) {
+		const struct run *run = comparison->sides[side]->runs.at[0];
+
+		if (run->rank_count > 1 && comparison->sides[side]->trials.count == 1)
+			comparison->waiting_steps[side] =
+				waiting_step * comparison->scales[side] * (double)run->rank_count *
+				(double)run_wall_ns(run) / 1e9;
+	}
 }
 
 static const struct column *main_column(const struct table *table)
@@ -117,9 +143,13 @@ int comparison_build(struct comparison *comparison, const struct view *view,
 	const struct side *a = comparison->sides[0], *b = comparison->sides[1];
 	struct strtab rebuilt = {0};
 
+	bool shows_functions = view->totals_suffice || !strcmp(view->name, "critical-path");
+
 	if (build_tables(comparison, view, options, err) < 0 ||
-	    (view->totals_suffice && check_sources(comparison, view, options, err) < 0))
+	    (shows_functions && check_sources(comparison, view, options, err) < 0))
 		return -1;
+	if (holds_waiting(view))
+		weigh_waiting(comparison);
 	const struct process *first = a->runs.at[0]->ranks.at->lead,
 			     *second = b->runs.at[0]->ranks.at->lead;
 	size_t count = comparison->tables.count;
@@ -164,8 +194,10 @@ struct estimate comparison_estimate(const struct comparison *comparison, const d
 		 */
 		double scatter = count < TRIALS_THAT_SHOW_NOISE ? pooled * (1 - share) : 0;
 
+		double variance = period > 0 ? period * (scatter + period) : jitter * jitter;
+
 		series[side] = (struct series){
-			values, count, period > 0 ? period * (scatter + period) : jitter * jitter};
+			values, count, variance + fabs(pooled) * comparison->waiting_steps[side]};
 		values += count;
 	}
 	return estimate_change(series[0], series[1], comparison->paired);

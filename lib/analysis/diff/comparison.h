@@ -13,6 +13,7 @@ struct comparison {
 	bool paired;
 	/* If the values were sampled: what one sample weighs, and what all of a trial's do. */
 	double periods[2], totals[2];
+	double waiting_steps[2]; /* a lone run's variance for each second of a row that may wait */
 };
 
 /* Set the sides and scales first. Release the comparison in any case. */
