@@ -85,3 +85,12 @@ load launch
 		contains "$output" HPCToolkit
 	done
 }
+
+@test "a label is an input even if a program, or a folder without profiles, has its name" {
+	cp /bin/true app
+	mkdir build
+	for label in app build; do
+		hpcprof stat -q --name $label ./app
+		same "$(cell label value --view summary $label)" $label
+	done
+}

@@ -83,7 +83,8 @@ static int by_file_name(const void *a, const void *b)
 	return strverscmp(basename(left), basename(right)) ?: strcmp(left, right);
 }
 
-static int add_any_folder(struct sources *sources, const char *folder, struct error *err)
+/* 1 if the folder holds profiles, 0 if not, or -1. */
+static int try_folder(struct sources *sources, const char *folder, struct error *err)
 {
 	bool (*const kinds[])(const char *name) = {is_profile, is_metric_folder, is_of_a_rank};
 	size_t known = sources->files.count;
@@ -91,7 +92,7 @@ static int add_any_folder(struct sources *sources, const char *folder, struct er
 	for (size_t i = 0; i < COUNT_OF(kinds) && sources->files.count == known; i++)
 		if (add_folder(sources, folder, kinds[i], err) < 0)
 			return -1;
-	return sources->files.count > known ? 0 : error_set(err, "%s: it holds no profile", folder);
+	return sources->files.count > known;
 }
 
 /* The folder of the collection's run with that label, or of its newest. NULL if there is none. */
@@ -139,6 +140,18 @@ static int add_pipe(struct sources *sources, const char *input, struct error *er
 	return held < 0 ? -1 : 0;
 }
 
+static int add_any_folder(struct sources *sources, const char *folder, struct error *err)
+{
+	int found = try_folder(sources, folder, err);
+	const char *labelled = found ? NULL : find_run(sources, DEFAULT_COLLECTION, folder);
+
+	if (labelled)
+		found = try_folder(sources, folder = labelled, err);
+	if (!sources->name.length)
+		strbuf_add(&sources->name, folder);
+	return found ? MIN(found, 0) : error_set(err, "%s: it holds no profile", folder);
+}
+
 static int add_input(struct sources *sources, const char *input, struct error *err)
 {
 	const char *folder = NULL;
@@ -160,11 +173,14 @@ static int add_input(struct sources *sources, const char *input, struct error *e
 			return -1;
 		if (run_folder_is(input) || !(folder = find_run(sources, input, NULL)))
 			folder = input;
+	} else if (S_ISREG(status.st_mode) && status.st_mode & S_IXUSR) {
+		/* A run is often labelled after its program. */
+		folder = find_run(sources, DEFAULT_COLLECTION, input);
 	}
-	if (!sources->name.length)
-		strbuf_add(&sources->name, folder ? folder : input);
 	if (folder)
 		return add_any_folder(sources, folder, err);
+	if (!sources->name.length)
+		strbuf_add(&sources->name, input);
 	if (S_ISCHR(status.st_mode) && strcmp(input, "/dev/stdin") != 0 &&
 	    strcmp(input, "/dev/null") != 0)
 		return error_set(err, "%s: it is a device, not a file", input);
