@@ -142,3 +142,12 @@ on_both() {
 	timeout 100 mpirun.mpich -np 3 hpcprof record -q -o run "$BATS_FILE_TMPDIR/waits.mpich" wildcard
 	same "$(causes run "MPI_Recv in wildcard")" "late-sender 0 2"
 }
+
+@test "ranks killed in MPI_Wait have waited, and the critical path ends on the one that was not" {
+	compile mpicc.openmpi timeline/stuck.c
+	run ! timeout 100 hpcprof record -q mpirun.openmpi -np 3 ./stuck
+	same "$(causes hpcprof.data "MPI_Wait in main")" "unfinished 0 ,unfinished 2 "
+	run -0 hpcprof report --view critical-path --format csv --columns name,rank
+	lacks "$output" MPI_Wait
+	contains "$output" "[not running],1"
+}

@@ -5,7 +5,7 @@
 enum { HISTORY_LIMIT = 1024 };
 
 static const struct column columns[] = {
-	{"kind", COLUMN_KEY, "late-sender, late-receiver or collective"},
+	{"kind", COLUMN_KEY, "late-sender, late-receiver, collective, or unfinished"},
 	{"rank", COLUMN_KEY, "the rank that waited"},
 	{"cause_rank", COLUMN_KEY, "the rank that it waited for"},
 	{"where", COLUMN_ESSENTIAL,
@@ -17,7 +17,9 @@ static const struct column columns[] = {
 	{0},
 };
 
-static const char *const kind_words[] = {"late-sender", "late-receiver", "collective"};
+enum { WAIT_UNFINISHED = WAIT_COLLECTIVE + 1 };
+static const char *const kind_words[] = {"late-sender", "late-receiver", "collective",
+					 "unfinished"};
 
 struct cause_key {
 	int64_t rank, cause_rank;
@@ -124,23 +126,21 @@ static uint32_t place_of(const struct catalog *catalog, const struct call *call)
 	return call->node == NONE ? NONE : catalog->nodes.at[call->node].place;
 }
 
-static void see_wait(void *context, const struct wait *wait)
+/* Cuts the time to the window. Returns the cause's id, or NONE outside the region. */
+static uint32_t charge(struct inquiry *inquiry, struct cause_key key, const struct call *call,
+		       int64_t *start_ns, int64_t *end_ns)
 {
-	struct inquiry *inquiry = context;
 	const struct selection *selection = &inquiry->run->selection;
-	const struct catalog *catalog = inquiry->run->catalog;
-	int64_t start_ns = wait->call.start_ns, end_ns = wait->cause.start_ns;
 
-	if (!is_in_region(inquiry->in_region, wait->call.node))
-		return;
+	if (!is_in_region(inquiry->in_region, call->node))
+		return NONE;
 	if (selection->has_window) {
-		start_ns = MAX(start_ns, selection->from_ns);
-		end_ns = MIN(end_ns, selection->to_ns);
+		*start_ns = MAX(*start_ns, selection->from_ns);
+		*end_ns = MIN(*end_ns, selection->to_ns);
 	}
+	key.rank = process_rank(call->process);
+	key.place = place_of(inquiry->run->catalog, call);
 
-	struct cause_key key = {process_rank(wait->call.process), process_rank(wait->cause.process),
-				wait->kind, place_of(catalog, &wait->call),
-				place_of(catalog, &wait->cause)};
 	uint32_t id = strtab_intern(&inquiry->cause_ids, &key, sizeof(key));
 
 	if (id == inquiry->causes.count)
@@ -148,10 +148,30 @@ static void see_wait(void *context, const struct wait *wait)
 
 	struct cause *cause = &inquiry->causes.at[id];
 
-	add_ns(&cause->total_ns, end_ns - start_ns);
-	cause->max_ns = MAX(cause->max_ns, end_ns - start_ns);
+	add_ns(&cause->total_ns, *end_ns - *start_ns);
+	cause->max_ns = MAX(cause->max_ns, *end_ns - *start_ns);
 	cause->count++;
-	share_out(inquiry, id, wait, start_ns, end_ns);
+	return id;
+}
+
+static void see_wait(void *context, const struct wait *wait)
+{
+	struct inquiry *inquiry = context;
+	int64_t start_ns = wait->call.start_ns, end_ns = wait->cause.start_ns;
+	struct cause_key key = {.cause_rank = process_rank(wait->cause.process),
+				.kind = wait->kind,
+				.cause_place = place_of(inquiry->run->catalog, &wait->cause)};
+	uint32_t id = charge(inquiry, key, &wait->call, &start_ns, &end_ns);
+
+	if (id != NONE)
+		share_out(inquiry, id, wait, start_ns, end_ns);
+}
+
+static void see_unended(void *context, const struct call *call)
+{
+	int64_t start_ns = call->start_ns, end_ns = call->end_ns;
+
+	charge(context, (struct cause_key){.kind = WAIT_UNFINISHED}, call, &start_ns, &end_ns);
 }
 
 static void describe_call(struct strbuf *out, const struct catalog *catalog, uint32_t id)
@@ -171,14 +191,18 @@ static void describe_call(struct strbuf *out, const struct catalog *catalog, uin
 static void add_cause(const struct catalog *catalog, const struct cause *cause, struct table *table)
 {
 	struct strbuf where = {0}, waited_in = {0};
+	bool is_unfinished = cause->key.kind == WAIT_UNFINISHED;
 
 	/* A few samples say nothing about a rank that mostly slept. */
 	if (cause->function_ns && cause->function_ns >= cause->total_ns / 10)
 		strbuf_format(&where, "%s, then ", catalog->functions.at[cause->function].name);
-	describe_call(&where, catalog, cause->key.cause_place);
+	if (is_unfinished)
+		strbuf_add(&where, "it never returned; see --view hang");
+	else
+		describe_call(&where, catalog, cause->key.cause_place);
 	describe_call(&waited_in, catalog, cause->key.place);
 	table_add(table, cell_text(kind_words[cause->key.kind]), cell_id(cause->key.rank),
-		  cell_id(cause->key.cause_rank),
+		  is_unfinished ? cell_empty() : cell_id(cause->key.cause_rank),
 		  cell_symbol(arena_string(&table->arena, strbuf_text(&where))),
 		  cell_ns(cause->total_ns), cell_count(cause->count), cell_ns(cause->max_ns),
 		  cell_symbol(arena_string(&table->arena, strbuf_text(&waited_in))));
@@ -201,7 +225,8 @@ static int build(const struct run *run, const struct view_options *options, stru
 
 	const char *unit = run->totals[SOURCE_SAMPLES].unit;
 	struct inquiry inquiry = {run, nodes_in_region(run), options->tap};
-	struct match_handlers handlers = {.wait = see_wait, .context = &inquiry};
+	struct match_handlers handlers = {
+		.wait = see_wait, .unended = see_unended, .context = &inquiry};
 
 	handlers.message = options->tap ? pass_on_message : NULL;
 	handlers.sample = !unit || !strcmp(unit, "ns") ? see_sample : NULL;

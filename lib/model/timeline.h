@@ -99,6 +99,16 @@ static inline uint32_t event_node(const struct event *event)
 	return event->path < process->paths.count ? process->node_of_path[event->path] : NONE;
 }
 
+/* A wait has no actions until it returns, so they do not tell an MPI call from a function. */
+static inline bool event_is_unfinished_mpi(const struct event *event, const struct catalog *catalog)
+{
+	if (event->kind != EVENT_SPAN || !(event->flags & EVENT_UNFINISHED))
+		return false;
+	return event->action_count ||
+	       (event_node(event) != NONE &&
+		node_function(catalog, event_node(event))->kind == FRAME_MPI);
+}
+
 /* The events of one process in time order, as its file's format gives them. */
 struct event_source {
 	/* The next events, all of one thread and valid until the next call. Returns how many, 0 at
@@ -207,6 +217,8 @@ struct match_handlers {
 	void *context;
 	/* The samples of all threads, chosen or not, each before the waits that it may explain. */
 	void (*sample)(void *context, const struct event *sample);
+	/* An MPI call that a process was still in when it was killed, or last seen. */
+	void (*unended)(void *context, const struct call *call);
 };
 
 /* Gives the messages between chosen threads, and the waits of chosen threads. */

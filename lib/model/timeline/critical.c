@@ -18,6 +18,7 @@ struct handovers {
 	int64_t latest_ns; /* in the stack */
 	struct heap popped;
 	struct thread_watch *threads;
+	const struct catalog *catalog;
 	int64_t *stuck_ns; /* how long each process had been in an MPI call when it ended */
 };
 
@@ -42,9 +43,12 @@ static void see_event(void *context, const struct event *event, uint32_t process
 	struct handovers *handovers = context;
 
 	thread_watch_see(handovers->threads, event, process);
-	if (event->kind == EVENT_SPAN && !event->thread && event->action_count)
-		handovers->stuck_ns[process] =
-			event->flags & EVENT_UNFINISHED ? event->duration_ns : 0;
+	if (event->thread)
+		return;
+	if (event_is_unfinished_mpi(event, handovers->catalog))
+		handovers->stuck_ns[process] = event->duration_ns;
+	else if (event->action_count)
+		handovers->stuck_ns[process] = 0;
 }
 
 static bool take_latest(struct handovers *handovers, struct handover *handover)
@@ -112,10 +116,10 @@ static void walk_back(struct handovers *handovers, struct path_segment segment,
 	scratch_push(path, &segment, sizeof(segment));
 }
 
-static int find_path(const struct process_set *processes, struct scratch_stack *path,
-		     struct error *err)
+static int find_path(const struct catalog *catalog, const struct process_set *processes,
+		     struct scratch_stack *path, struct error *err)
 {
-	struct handovers handovers = {.latest_ns = INT64_MIN};
+	struct handovers handovers = {.latest_ns = INT64_MIN, .catalog = catalog};
 	struct stream_handlers handlers = {{NULL, see_wait, &handovers}, .event = see_event};
 
 	handovers.stuck_ns = xcalloc(processes->count, sizeof(*handovers.stuck_ns));
@@ -155,7 +159,7 @@ int timeline_critical_path(const struct run *run,
 		struct scratch_stack path = {0};
 		struct path_segment segment;
 
-		status = find_path(&set, &path, err);
+		status = find_path(run->catalog, &set, &path, err);
 		while (!status && scratch_pop(&path, &segment, sizeof(segment)))
 			if (select_segment(&run->selection, &segment) &&
 			    chosen_has(&chosen, segment.process))

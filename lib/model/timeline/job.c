@@ -107,6 +107,7 @@ struct sieve {
 	const struct selection *selection;
 	struct idmap chosen;
 	const struct match_handlers *handlers;
+	const struct catalog *catalog;
 };
 
 static bool takes_call(const struct sieve *sieve, const struct call *call)
@@ -142,18 +143,28 @@ static void sift_wait(void *context, const struct wait *wait)
 static void sift_event(void *context, const struct event *event, uint32_t process)
 {
 	const struct sieve *sieve = context;
+	const struct match_handlers *handlers = sieve->handlers;
 
 	(void)process;
-	if (event->kind == EVENT_SAMPLE || event->kind == EVENT_BLOCKED)
-		sieve->handlers->sample(sieve->handlers->context, event);
+	if (handlers->sample && (event->kind == EVENT_SAMPLE || event->kind == EVENT_BLOCKED))
+		handlers->sample(handlers->context, event);
+	if (handlers->unended && event_is_unfinished_mpi(event, sieve->catalog) &&
+	    event->process->head.state != STATE_FINISHED &&
+	    !event->process->timeline->facts.reached_limit) {
+		struct call call = call_of(event);
+
+		if (takes_call(sieve, &call) &&
+		    takes_time(sieve->selection, call.start_ns, call.end_ns))
+			handlers->unended(handlers->context, &call);
+	}
 }
 
 int timeline_match(const struct run *run, const struct match_handlers *handlers, struct error *err)
 {
-	struct sieve sieve = {&run->selection, .handlers = handlers};
+	struct sieve sieve = {&run->selection, .handlers = handlers, .catalog = run->catalog};
 	struct stream_handlers sifted = {{handlers->message ? sift_message : NULL,
 					  handlers->wait ? sift_wait : NULL, &sieve},
-					 .event = handlers->sample ? sift_event : NULL};
+					 .event = sift_event};
 	struct process_set job = run_job(run), set = {0};
 	int status = run_align(run, err);
 
