@@ -153,3 +153,14 @@ rows() {
 	sed -i 's/\thalo.c\t\([0-9]*\)/\thalo.c\t1\1/; s/\tsolve\t/\trelax\t/' b/*.prof
 	same "$(rows --view waits --columns kind,delta_s,presence a b)" "late-sender 0 /collective 0 /"
 }
+
+@test "the gate is on the region that was chosen, and never on a window's fixed length" {
+	compile gcc diff/phases.c -I"$ROOT/share/include"
+	hpcprof record -q -r 3 --name a ./phases 500 50
+	hpcprof record -q -r 3 --name b ./phases 0 300
+	run -0 hpcprof diff --fail-above 5% a b
+	run -1 hpcprof diff --fail-above 5% --region solve a b
+	contains "$output" "on time in the region: FAILED"
+	run -2 hpcprof diff --fail-above 5% --to 0.2 b a
+	contains "$output" "the same wall time"
+}

@@ -129,8 +129,9 @@ int comparison_gate(const struct comparison *comparison, struct pattern *filter,
 		return gate_rows(comparison, filter, percent, table, err);
 	struct estimate wall = sides_wall_change(comparison->sides[0], comparison->sides[1], 1);
 
-	if (!(wall.a > 0 && wall.b > 0))
-		return error_set(err, "cannot gate: the inputs have no wall time; --filter picks "
-				      "rows to gate on");
-	return conclude(judge(&wall, percent, 1), "wall time", &wall, percent, table);
+	for (size_t side = 0; side < 2; side++)
+		if (side_require_wall_time(comparison->sides[side], err) < 0)
+			return error_prefix(err, "cannot gate without --filter");
+	return conclude(judge(&wall, percent, 1), side_time_words(comparison->sides[0]), &wall,
+			percent, table);
 }

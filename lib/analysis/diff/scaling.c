@@ -46,9 +46,9 @@ static void add_wall_time(const struct scaling *scaling)
 		      "%6zu worker%s %10.4g s   speed-up %6.2f   efficiency %5.1f%%   %s", workers,
 		      workers == 1 ? " " : "s", wall.b, speedup, 100 * efficiency,
 		      scaling->side->runs.at[0]->name);
-	table_add(scaling->table, cell_symbol("wall time"), cell_ns(llround(wall.a * 1e9)),
-		  cell_ns(llround(wall.b * 1e9)), cell_ns(llround((wall.b - wall.a) * 1e9)),
-		  cell_share(wall.b - wall.a, wall.a),
+	table_add(scaling->table, cell_symbol(side_time_words(scaling->side)),
+		  cell_ns(llround(wall.a * 1e9)), cell_ns(llround(wall.b * 1e9)),
+		  cell_ns(llround((wall.b - wall.a) * 1e9)), cell_share(wall.b - wall.a, wall.a),
 		  cell_text(verdict_words[estimate_verdict(&wall, 1)]), cell_text("run"),
 		  cell_id(workers), cell_number(speedup), cell_percent(100 * efficiency));
 }
@@ -138,9 +138,8 @@ int scaling_table(const struct side *given, size_t count, bool weak,
 		double ideal =
 			weak ? 1 : (double)workers_of(&sides[0]) / (double)workers_of(&sides[i]);
 
-		status = side_require_whole(&sides[i], err);
-		if (status == 0 && !run_wall_ns(sides[i].runs.at[0]))
-			status = error_set(err, "%s has no wall time", sides[i].runs.at[0]->name);
+		status = side_require_whole(&sides[i], err)
+				 ?: side_require_wall_time(&sides[i], err);
 		if (status == 0)
 			status = add_run(
 				&(struct scaling){sides, &sides[i], ideal, options, top, table},

@@ -122,8 +122,9 @@ static void describe_wall_time(const struct side *a, const struct side *b, struc
 
 	if (!(wall.a > 0 && wall.b > 0))
 		return;
-	table_heading(table, "wall time: %.4g s -> %.4g s, %+.1f%% +- %.1f%%: %s", wall.a, wall.b,
-		      100 * (wall.b - wall.a) / wall.a, 100 * estimate_margin(&wall) / wall.base,
+	table_heading(table, "%s: %.4g s -> %.4g s, %+.1f%% +- %.1f%%: %s", side_time_words(a),
+		      wall.a, wall.b, 100 * (wall.b - wall.a) / wall.a,
+		      100 * estimate_margin(&wall) / wall.base,
 		      verdict_words[estimate_verdict(&wall, 1)]);
 	if (side_is_baseline(a) != side_is_baseline(b))
 		table_heading(

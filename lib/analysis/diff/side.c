@@ -1,5 +1,7 @@
 #include "analysis/diff/side.h"
 
+#include "analysis/tasks.h"
+
 /* Starting and ending a process varies by about this much. */
 static const double start_jitter_s = 0.0002, lone_start_jitter_s = 0.005;
 
@@ -60,6 +62,24 @@ bool sides_are_paired(const struct side *a, const struct side *b)
 	return true;
 }
 
+/* With --region, the time in it of each process's thread that was there longest, as a mean. */
+static int64_t chosen_wall_ns(const struct run *run)
+{
+	if (!run->selection.region)
+		return run_wall_ns(run);
+
+	struct region_cost *regions = regions_by_name(run);
+	int64_t wall_ns = 0;
+
+	for (size_t id = 0; id < run->catalog->functions.count; id++)
+		if (regions[id].processes &&
+		    function_is_region(&run->catalog->functions.at[id], run->selection.region))
+			wall_ns =
+				MAX(wall_ns, regions[id].wall_ns / (int64_t)regions[id].processes);
+	free(regions);
+	return wall_ns;
+}
+
 /* The caller frees the values. */
 static struct series wall_series(const struct side *side, double scale)
 {
@@ -67,7 +87,7 @@ static struct series wall_series(const struct side *side, double scale)
 	double jitter = side->trials.count > 1 ? start_jitter_s : lone_start_jitter_s;
 
 	for (size_t i = 0; i < side->trials.count; i++)
-		values[i] = scale * (double)run_wall_ns(side->trials.at[i]) / 1e9;
+		values[i] = scale * (double)chosen_wall_ns(side->trials.at[i]) / 1e9;
 	return (struct series){values, side->trials.count, jitter * jitter};
 }
 
@@ -79,6 +99,22 @@ struct estimate sides_wall_change(const struct side *a, const struct side *b, do
 	free((void *)first.values);
 	free((void *)second.values);
 	return estimate;
+}
+
+const char *side_time_words(const struct side *side)
+{
+	return side->runs.at[0]->selection.region ? "time in the region" : "wall time";
+}
+
+int side_require_wall_time(const struct side *side, struct error *err)
+{
+	const struct run *run = side->runs.at[0];
+
+	if (run->selection.has_window && run->selection.to_ns != INT64_MAX)
+		return error_set(err, "--to gives every run the same wall time");
+	if (!chosen_wall_ns(run))
+		return error_set(err, "%s has no %s", run->name, side_time_words(side));
+	return 0;
 }
 
 static const char *flaw_of(const struct rank *rank)

@@ -20,3 +20,7 @@ struct estimate sides_wall_change(const struct side *a, const struct side *b, do
 
 /* Fails, naming the run, if one failed, was killed, still runs, is cut or lacks ranks. */
 int side_require_whole(const struct side *side, struct error *err);
+/* What sides_wall_change() compares: with --region it is the time in that region. */
+const char *side_time_words(const struct side *side);
+/* Fails unless that time is known, and can differ between runs. */
+int side_require_wall_time(const struct side *side, struct error *err);
