@@ -164,3 +164,11 @@ rows() {
 	run -2 hpcprof diff --fail-above 5% --to 0.2 b a
 	contains "$output" "the same wall time"
 }
+
+@test "a summary of repeats compares as their mean, and does not vouch for the binary" {
+	series a 4000 4400
+	profile b.prof build=bb <<<$'main;solve 5200\nmain;read 1000'
+	hpcprof merge --summarize -o a.gz a
+	same "$(rows --columns a_s,b_s --filter solve a.gz b.prof)" "4.2 5.2/"
+	contains "$(hpcprof diff a.gz b.prof)" "not recorded"
+}

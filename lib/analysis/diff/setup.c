@@ -107,7 +107,11 @@ static void describe_differences(const struct side *a, const struct side *b, str
 	vec_each(name, &rebuilt.strings)
 		table_heading(table, "binary differs: %s was rebuilt", name->text);
 	if (!differs && !rebuilt.strings.count)
-		table_heading(table, "the set-up is the same");
+		table_heading(table, "the set-up is the same%s",
+			      first->ranks.at->lead->modules.count &&
+					      second->ranks.at->lead->modules.count
+				      ? ""
+				      : ", but whether the binaries are is not recorded");
 	strtab_release(&rebuilt);
 }
 

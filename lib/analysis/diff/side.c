@@ -18,7 +18,8 @@ void side_add(struct side *side, struct run *run)
 	VEC(struct process *) all = {0};
 
 	*vec_add(&side->runs) = run;
-	if (run->repeats == 1) {
+	/* A summary has only the mean of its repeats. */
+	if (run->repeats == 1 || run->is_summary) {
 		*vec_add(&side->trials) = run;
 		return;
 	}

@@ -29,8 +29,9 @@ static void settle_selection(struct sources *sources)
 	struct selection *selection = &sources->selection;
 
 	vec_each(source, &sources->list) {
-		selection->keep_paths |=
-			selection->keep_paths_of_repeats && source->outline->head.repeat;
+		selection->keep_paths |= selection->keep_paths_of_repeats &&
+					 source->outline->head.repeat &&
+					 !(source->container && source->container->is_summary);
 		if (selection->timeline_if_any && !selection->needs_timeline &&
 		    may_have_timeline(source))
 			selection->keep_paths = selection->needs_timeline = true;
