@@ -239,3 +239,13 @@ table() {
 @test "the specification's example is a profile" {
 	same "$(cell solve self_s "$ROOT/formats/profile.example")" 1.5
 }
+
+@test "a process's figures are not passed off as a region's or a thread's" {
+	compile gcc diff/phases.c -I"$ROOT/share/include"
+	hpcprof run -q ./phases 50 1
+	for choice in --region=solve --thread=0 --by=thread; do
+		run -2 hpcprof report --view counters "$choice"
+		contains "$output" "whole processes"
+	done
+	same "$(cell 0 blocked_s --view ranks --region solve)" ""
+}

@@ -246,7 +246,10 @@ static int build(const struct run *run, const struct view_options *options, stru
 {
 	struct readings events = {0};
 
-	(void)options, (void)err;
+	(void)options;
+	if (run->selection.region || run->selection.threads.count)
+		return error_set(err, "counters are kept for whole processes, not for each %s",
+				 run->selection.region ? "region" : "thread");
 	add_accounts(run, table);
 	read_events(run, &events);
 	vec_each(event, &events) {

@@ -76,14 +76,16 @@ static void add_rank(const struct run *run, const struct rank *rank, bool has_mp
 	const struct process_head *head = &rank->lead->head;
 	struct split split = rank_split(run, rank);
 	bool has_cpu = split.cpu_ns > 0;
+	/* Time outside the region would count as blocked. */
+	bool has_split = has_cpu && !run->selection.region;
 
 	table_add(table, cell_id(rank->number), cell_text(head->host),
 		  head->pid ? cell_id(head->pid) : cell_empty(), cell_ns(rank_wall_ns(rank)),
 		  has_cpu ? cell_ns(split.cpu_ns) : cell_empty(),
 		  has_mpi ? cell_ns(split.mpi_ns) : cell_empty(),
 		  cell_text(process_state_words[rank_state(rank)]),
-		  has_cpu ? cell_ns(split.compute_ns) : cell_empty(),
-		  has_cpu ? cell_ns(split.blocked_ns) : cell_empty(),
+		  has_split ? cell_ns(split.compute_ns) : cell_empty(),
+		  has_split ? cell_ns(split.blocked_ns) : cell_empty(),
 		  rank->lead->threads.count ? cell_count(rank->lead->threads.count) : cell_empty(),
 		  peak_bytes(rank), figure_bytes(rank, "read_bytes"),
 		  figure_bytes(rank, "written_bytes"), cell_text(head->program),
