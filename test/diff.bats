@@ -151,7 +151,7 @@ rows() {
 	cp -r "$ROOT/formats/example-timeline" a
 	cp -r a b
 	sed -i 's/\thalo.c\t\([0-9]*\)/\thalo.c\t1\1/; s/\tsolve\t/\trelax\t/' b/*.prof
-	same "$(rows --view waits --columns kind,delta_s,presence a b)" "late-sender 0 /collective 0 /"
+	same "$(rows --view waits --columns kind,delta_s,presence a b)" "collective 0 /late-sender 0 /"
 }
 
 @test "the gate is on the region that was chosen, and never on a window's fixed length" {
@@ -171,4 +171,17 @@ rows() {
 	hpcprof merge --summarize -o a.gz a
 	same "$(rows --columns a_s,b_s --filter solve a.gz b.prof)" "4.2 5.2/"
 	contains "$(hpcprof diff a.gz b.prof)" "not recorded"
+}
+
+@test "in lone runs, a wait that is small beside the job must change by much to be called slower" {
+	for run in 40 60 600; do
+		mkdir $run
+		for rank in 0 1; do
+			profile $run/$rank.prof job=$run rank=$rank ranks=2 source=calls <<<$'solve 4000\n'"MPI_Barrier $run"
+			sed -i -e '/MPI_Barrier/s/\tcode\t/\tmpi\t/' -e '$d' $run/$rank.prof
+			printf 'mpi_call\t0\t1\t-\t1\t%s\t1\nend\t11\n' "${run}000000" >>$run/$rank.prof
+		done
+	done
+	same "$(rows --view mpi --columns name,verdict 40 60)" "MPI_Barrier unclear/"
+	same "$(rows --view mpi --columns name,verdict 40 600)" "MPI_Barrier slower/"
 }
