@@ -185,3 +185,11 @@ rows() {
 	same "$(rows --view mpi --columns name,verdict 40 60)" "MPI_Barrier unclear/"
 	same "$(rows --view mpi --columns name,verdict 40 600)" "MPI_Barrier slower/"
 }
+
+@test "rows keep their names in views that begin with the rank" {
+	need_shared
+	log=$SHARED/data/legion/flexflow/prof_0.gz
+	for view in processors utilisation; do
+		contains "$(rows --view $view --columns name "$log" "$log")" "CPU 1/"
+	done
+}

@@ -81,9 +81,9 @@ static void weigh_waiting(struct comparison *comparison)
 		const struct run *run = comparison->sides[side]->runs.at[0];
 
 		if (run->rank_count > 1 && comparison->sides[side]->trials.count == 1)
-			comparison->waiting_steps[side] =
-				waiting_step * comparison->scales[side] * (double)run->rank_count *
-				(double)run_wall_ns(run) / 1e9;
+			comparison->waiting_steps[side] = waiting_step * comparison->scales[side] *
+							  (double)run->rank_count *
+							  (double)run_wall_ns(run) / 1e9;
 	}
 }
 
@@ -271,6 +271,8 @@ static struct cell name_of(const struct table *source, const struct matched_row 
 	int name = table_column(source, "name");
 	struct strbuf text = {0};
 
+	if (name >= 0 && !(source->columns.at[name].flags & COLUMN_KEY))
+		return row->cells[name];
 	if (name >= 0)
 		return (struct cell){row->cells[name].type, .text = row->name};
 	vec_each(column, &source->columns) {

@@ -89,7 +89,7 @@ static void read_keys(struct matcher *matcher, const struct table *table, struct
 		} else if (cell.type != CELL_EMPTY) {
 			strbuf_signed(name, cell.integer);
 		}
-		if (!entry->name)
+		if (!entry->name || !strcmp(column->name, "name"))
 			entry->name = strtab_string(&matcher->matching->strings, strbuf_text(name));
 		strbuf_bytes(stem, strbuf_text(name),
 			     without_line(strbuf_text(name), &entry->at.line));
