@@ -170,7 +170,7 @@ rows() {
 	profile b.prof build=bb <<<$'main;solve 5200\nmain;read 1000'
 	hpcprof merge --summarize -o a.gz a
 	same "$(rows --columns a_s,b_s --filter solve a.gz b.prof)" "4.2 5.2/"
-	contains "$(hpcprof diff a.gz b.prof)" "not recorded"
+	contains "$(hpcprof diff a.gz b.prof)" "as far as it is recorded"
 }
 
 @test "in lone runs, a wait that is small beside the job must change by much to be called slower" {
@@ -192,4 +192,12 @@ rows() {
 	for view in processors utilisation; do
 		contains "$(rows --view $view --columns name "$log" "$log")" "CPU 1/"
 	done
+}
+
+@test "baselines with other numbers of threads differ in set-up, and can be scaled" {
+	for threads in 1 4; do
+		OMP_NUM_THREADS=$threads hpcprof stat -q --name t$threads true
+	done
+	contains "$(hpcprof diff t1 t4)" "OMP_NUM_THREADS differs: 1 -> 4"
+	same "$(rows --scaling strong --columns workers t1 t4)" 1/4/
 }

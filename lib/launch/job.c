@@ -261,6 +261,10 @@ void job_describe(const struct job *job, struct process *process)
 	if (*job->run.label)
 		process_set_info(process, "label", job->run.label);
 	process_set_info(process, "cpu", system_cpu());
+	const char *team = getenv("OMP_NUM_THREADS");
+
+	if (team && *team && !team[strspn(team, "0123456789")])
+		process_set_info(process, "OMP_NUM_THREADS", team);
 	process_set_info(process, "options", strbuf_text(&options));
 	strbuf_release(&options);
 }

@@ -128,8 +128,8 @@ int scaling_table(const struct side *given, size_t count, bool weak,
 	qsort(memcpy(sides, given, count * sizeof(*sides)), count, sizeof(*sides), by_size);
 	if (workers_of(&sides[0]) == workers_of(&sides[count - 1]))
 		status = error_set(err,
-				   "--scaling needs runs of different sizes, and these all have "
-				   "%zu busy threads",
+				   "--scaling needs runs of different sizes, and the number of "
+				   "busy threads is %zu in all of these",
 				   workers_of(&sides[0]));
 	table_heading(table,
 		      "%s scaling: a is ideal, b is measured, and delta is the wall time lost",

@@ -51,6 +51,10 @@ size_t run_workers(const struct run *run)
 			busiest = MAX(busiest, thread->cpu_ns);
 		vec_each(thread, &rank->lead->threads)
 			busy += thread->cpu_ns > busiest / IDLE_RATIO;
+		/* stat and summaries know no threads. */
+		if (!rank->lead->threads.count)
+			busy = MIN(strtoul(process_info(rank->lead, "OMP_NUM_THREADS"), NULL, 10),
+				   UINT16_MAX);
 		workers += MAX(busy, 1);
 	}
 	return (workers + run->repeats / 2) / run->repeats;
@@ -89,7 +93,7 @@ static void name_side(const char *letter, const struct side *side, struct table 
 
 static void describe_differences(const struct side *a, const struct side *b, struct table *table)
 {
-	static const char *const infos[] = {"command", "tool", "options", "cpu"};
+	static const char *const infos[] = {"command", "tool", "options", "cpu", "OMP_NUM_THREADS"};
 	const struct run *first = a->runs.at[0], *second = b->runs.at[0];
 	struct strtab rebuilt = {0};
 	bool differs = note_count(table, "ranks", first->rank_count, second->rank_count);
@@ -111,7 +115,7 @@ static void describe_differences(const struct side *a, const struct side *b, str
 			      first->ranks.at->lead->modules.count &&
 					      second->ranks.at->lead->modules.count
 				      ? ""
-				      : ", but whether the binaries are is not recorded");
+				      : ", as far as it is recorded");
 	strtab_release(&rebuilt);
 }
 
