@@ -1,5 +1,6 @@
 /* hpcprof diff: what changed between runs, and whether it is more than noise. */
 #include <signal.h>
+#include <sys/stat.h>
 
 #include "analysis/diff/comparison.h"
 #include "command.h"
@@ -96,6 +97,28 @@ static int load_sides(struct side *sides, const struct cli_args *args,
 	return load_each(&sides[1], args->operand + a_count, args->count - a_count, request, err);
 }
 
+static bool can_be_read_again(const struct cli_args *args)
+{
+	struct stat status;
+
+	for (size_t i = 0; i < args->count; i++)
+		if (!strcmp(args->operand[i], "-") ||
+		    (stat(args->operand[i], &status) == 0 && S_ISFIFO(status.st_mode)))
+			return false;
+	return true;
+}
+
+static int load_sizes(struct side *sides, const struct cli_args *args,
+		      const struct compare_request *request, struct error *err)
+{
+	for (size_t i = 0; i < args->count; i++) {
+		side_release(&sides[i]);
+		if (compare_load(&sides[i], args->operand + i, 1, request, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 static int compare_scaling(struct side *sides, const struct cli_args *args,
 			   struct compare_request *request, struct error *err)
 {
@@ -108,9 +131,16 @@ static int compare_scaling(struct side *sides, const struct cli_args *args,
 		return error_set(err, "--scaling needs two runs or more");
 	if (versus || view_name || fail_above_pct >= 0)
 		return error_set(err, "--scaling goes with none of --vs, --view and --fail-above");
-	for (size_t i = 0; i < args->count; i++)
-		if (compare_load(&sides[i], args->operand + i, 1, request, err) < 0)
+	if (load_sizes(sides, args, request, err) < 0)
+		return -1;
+	if (scaling_follows_main_threads(sides, args->count) && can_be_read_again(args)) {
+		static struct range main_thread = {0, 0};
+
+		request->selection.threads = (struct ranges){&main_thread, 1};
+		if (load_sizes(sides, args, request, err) < 0)
 			return -1;
+	}
+	request->viewing.fold_mpi = true;
 	request->rendering.top = 0;
 	int status = scaling_table(sides, args->count, !strcmp(scaling, "weak"), &request->viewing,
 				   top >= 0     ? (size_t)top

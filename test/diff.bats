@@ -201,3 +201,10 @@ rows() {
 	contains "$(hpcprof diff t1 t4)" "OMP_NUM_THREADS differs: 1 -> 4"
 	same "$(rows --scaling strong --columns workers t1 t4)" 1/4/
 }
+
+@test "scaling over threads blames the serial part, and shows the time that no function had" {
+	profile one.prof <<<$'solve 8000\nserial 1000'
+	profile four.prof wall_ms=3500 < <(echo serial 1000 && printf 'solve 2000 500 %s\n' 0 1 2 3)
+	same "$(rows --scaling strong --columns name,delta_s one.prof four.prof)" \
+		"wall time 0/wall time 1.25/serial 0.75/[not running] 0.5/"
+}

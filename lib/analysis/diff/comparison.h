@@ -36,6 +36,11 @@ enum gate_result { GATE_PASSED = 0, GATE_FAILED = 1, GATE_UNCLEAR = 3 };
 int comparison_gate(const struct comparison *comparison, struct pattern *filter, double percent,
 		    struct table *table, struct error *err);
 
+/*
+ * Whether the runs have teams of threads whose main thread works too. Its time is then the wall
+ * time, while a mean over the team would hide a serial part behind the others' sleep.
+ */
+bool scaling_follows_main_threads(const struct side *sides, size_t count);
 /* Compares each side with the smallest, against ideal scaling. Release the table in any case. */
 int scaling_table(const struct side *sides, size_t count, bool weak,
 		  const struct view_options *options, size_t top, struct table *table,

@@ -4,6 +4,7 @@
 #include "analysis/diff/comparison.h"
 #include "analysis/diff/setup.h"
 #include "analysis/split.h"
+#include "model/timeline.h"
 
 enum { NAME, IDEAL, MEASURED, DELTA, DELTA_SHARE, VERDICT };
 
@@ -66,6 +67,29 @@ static struct cell site_of(const struct table *rows, const struct cell *row, str
 				      (long long)row[line].integer));
 }
 
+/* Adds the wall time that no function accounts for. */
+static void add_rest(const struct scaling *scaling, struct table *rows)
+{
+	struct estimate rest = sides_wall_change(scaling->base, scaling->side, scaling->ideal);
+	int64_t ideal_ns = llround(rest.a * 1e9), measured_ns = llround(rest.b * 1e9);
+
+	for (size_t i = 0; i < table_rows(rows); i++) {
+		if (table_row(rows, i)[IDEAL].type != CELL_NS)
+			return;
+		add_ns(&ideal_ns, -table_row(rows, i)[IDEAL].integer);
+		add_ns(&measured_ns, -table_row(rows, i)[MEASURED].integer);
+	}
+	ideal_ns = MAX(ideal_ns, 0);
+	measured_ns = MAX(measured_ns, 0);
+	rest.base = (double)ideal_ns / 1e9;
+	rest.change = (double)(measured_ns - ideal_ns) / 1e9;
+	if (fabs(rest.change) > rest.b / 100)
+		table_add(rows, cell_symbol("[not running]"), cell_ns(ideal_ns),
+			  cell_ns(measured_ns), cell_ns(measured_ns - ideal_ns),
+			  cell_share(rest.change, rest.base),
+			  cell_text(verdict_words[estimate_verdict(&rest, 1)]));
+}
+
 /* The sums are divided among those who share them, so that a row's loss is wall time. */
 static int add_losses(const struct scaling *scaling, const char *view, const char *kind,
 		      size_t base_sharers, size_t sharers, struct error *err)
@@ -80,6 +104,8 @@ static int add_losses(const struct scaling *scaling, const char *view, const cha
 		return -1;
 	}
 	comparison_table(&comparison, &rows);
+	if (!strcmp(view, "flat") && !scaling->options->filter && !scaling->options->exclude)
+		add_rest(scaling, &rows);
 	table_sort(&rows, DELTA, false);
 	table_keep_top(&rows, scaling->top);
 	for (size_t i = 0; i < table_rows(&rows); i++) {
@@ -97,6 +123,40 @@ static int add_losses(const struct scaling *scaling, const char *view, const cha
 	return 0;
 }
 
+/* How many threads the functions' times are summed over. */
+static size_t followed_threads(const struct run *run)
+{
+	size_t chosen = 0;
+
+	if (!run->selection.threads.count)
+		return run_workers(run);
+	vec_each(rank, &run->ranks)
+		for (uint32_t id = 0; id < rank->lead->threads.count; id++)
+			chosen += run_has_thread(run, id);
+	return MAX(chosen / run->repeats, 1);
+}
+
+bool scaling_follows_main_threads(const struct side *sides, size_t count)
+{
+	bool has_teams = false;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct run *run = sides[i].runs.at[0];
+
+		has_teams |= run_workers(run) > run->rank_count;
+		vec_each(rank, &run->ranks) {
+			const struct process *lead = rank->lead;
+
+			if (!lead->threads.count || run->selection.threads.count)
+				return false;
+			vec_each(thread, &lead->threads)
+				if (thread->cpu_ns / 4 > lead->threads.at[0].cpu_ns)
+					return false;
+		}
+	}
+	return has_teams;
+}
+
 static int add_run(const struct scaling *scaling, struct error *err)
 {
 	const struct run *base = scaling->base->runs.at[0], *run = scaling->side->runs.at[0];
@@ -105,7 +165,8 @@ static int add_run(const struct scaling *scaling, struct error *err)
 	if (scaling->side == scaling->base || !base->catalog->nodes.count ||
 	    !run->catalog->nodes.count)
 		return 0;
-	if (add_losses(scaling, "flat", "function", run_workers(base), run_workers(run), err) < 0)
+	if (add_losses(scaling, "flat", "function", followed_threads(base), followed_threads(run),
+		       err) < 0)
 		return -1;
 	return run_measured_mpi(run) ? add_losses(scaling, "sites", "site", base->rank_count,
 						  run->rank_count, err)
