@@ -26,6 +26,8 @@ int run_require_timeline(const struct run *run, struct error *err)
 {
 	if (run_has_timeline(run))
 		return 0;
+	if (run->is_summary)
+		return error_set(err, "%s is a summary, which keeps no timeline", run->name);
 	return timeline_missing(run->name, run_info(run, "tool"), err);
 }
 
