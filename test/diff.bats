@@ -208,3 +208,9 @@ rows() {
 	same "$(rows --scaling strong --columns name,delta_s one.prof four.prof)" \
 		"wall time 0/wall time 1.25/serial 0.75/[not running] 0.5/"
 }
+
+@test "another tool's threads count for its size" {
+	need_shared
+	same "$(rows --scaling weak --top 1 --filter nothing --columns workers \
+		"$SHARED"/data/tau/{mm-threads,openmp-multi})" 4/12/
+}

@@ -147,7 +147,8 @@ bool scaling_follows_main_threads(const struct side *sides, size_t count)
 		vec_each(rank, &run->ranks) {
 			const struct process *lead = rank->lead;
 
-			if (!lead->threads.count || run->selection.threads.count)
+			if (!lead->threads.count || !lead->threads.at[0].cpu_ns ||
+			    run->selection.threads.count)
 				return false;
 			vec_each(thread, &lead->threads)
 				if (thread->cpu_ns / 4 > lead->threads.at[0].cpu_ns)

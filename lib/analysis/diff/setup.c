@@ -51,6 +51,9 @@ size_t run_workers(const struct run *run)
 			busiest = MAX(busiest, thread->cpu_ns);
 		vec_each(thread, &rank->lead->threads)
 			busy += thread->cpu_ns > busiest / IDLE_RATIO;
+		/* Other tools' files list threads, but not their CPU time. */
+		if (!busiest && !run->selection.has_window)
+			busy = rank->lead->threads.count;
 		/* stat and summaries know no threads. */
 		if (!rank->lead->threads.count)
 			busy = MIN(strtoul(process_info(rank->lead, "OMP_NUM_THREADS"), NULL, 10),
