@@ -166,7 +166,8 @@ static int diff(const struct cli_args *args)
 	signal(SIGPIPE, SIG_DFL);
 	if (strcmp(request.output, "-") != 0)
 		request.rendering.terminal = terminal_of(-1);
-	int status = selection_from_options(&request.selection, &request.viewing, &err);
+	int status = input_spare(request.output, args->operand, args->count, &err)
+			     ?: selection_from_options(&request.selection, &request.viewing, &err);
 
 	if (status == 0 && scaling)
 		status = compare_scaling(sides, args, &request, &err);

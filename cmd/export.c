@@ -81,8 +81,6 @@ static char *choose_path(const struct exporter *exporter)
 static int check_request(const struct exporter *exporter, const struct cli_args *args,
 			 struct error *err)
 {
-	struct stat output, input;
-
 	if (open_it && !exporter->for_browser)
 		return error_set(err,
 				 "--open shows html or flame; load %s into the tool that reads it",
@@ -92,14 +90,7 @@ static int check_request(const struct exporter *exporter, const struct cli_args 
 	if (by && !strcmp(exporter->name, "perfetto"))
 		return error_set(err,
 				 "--by is for call stacks; perfetto has a track per thread anyway");
-	if (!path || stat(path, &output) < 0 || !S_ISREG(output.st_mode))
-		return 0;
-	bool is_input = has_suffix(path, PROFILE_SUFFIX) || has_suffix(path, TIMELINE_SUFFIX);
-
-	for (size_t i = 0; i < args->count; i++)
-		is_input |= stat(args->operand[i], &input) == 0 && input.st_dev == output.st_dev &&
-			    input.st_ino == output.st_ino;
-	return is_input ? error_set(err, "%s holds measurements, and is not overwritten", path) : 0;
+	return path ? input_spare(path, args->operand, args->count, err) : 0;
 }
 
 /* The browser is not waited for: it may be a new one, and stay open for hours. */

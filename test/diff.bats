@@ -214,3 +214,14 @@ rows() {
 	same "$(rows --scaling weak --top 1 --filter nothing --columns workers \
 		"$SHARED"/data/tau/{mm-threads,openmp-multi})" 4/12/
 }
+
+@test "-o overwrites neither an input nor a merged file" {
+	echo 'main;solve 4' >a.folded
+	hpcprof merge -o kept.gz a.folded
+	for file in a.folded kept.gz; do
+		cp $file before
+		run -2 hpcprof diff -o $file a.folded a.folded
+		run -2 hpcprof export --format folded -o $file a.folded
+		cmp before $file
+	done
+}

@@ -14,3 +14,6 @@
 /* With no inputs, reads DEFAULT_COLLECTION. NULL on an error; the caller run_free()s the result. */
 struct run *input_load(char *const *inputs, size_t count, const struct selection *selection,
 		       struct error *err);
+
+/* Fails if writing to the path would destroy one of the inputs, or other measurements. */
+int input_spare(const char *path, char *const *inputs, size_t count, struct error *err);

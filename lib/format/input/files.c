@@ -201,3 +201,33 @@ int sources_find_files(struct sources *sources, char *const *inputs, size_t coun
 	vec_sort(&sources->files, by_file_name);
 	return 0;
 }
+
+static bool is_merged_file(const char *path)
+{
+	static const char head[] = "hpcprof merged ";
+	struct lines lines;
+	struct error ignored;
+
+	if (lines_open(&lines, path, &ignored) < 0)
+		return false;
+	bool is_merged = lines_peek(&lines, sizeof(head), &ignored) >= (long)sizeof(head) &&
+			 has_prefix(lines.next, head);
+
+	lines_close(&lines);
+	return is_merged;
+}
+
+int input_spare(const char *path, char *const *inputs, size_t count, struct error *err)
+{
+	struct stat output, input;
+
+	if (!strcmp(path, "-") || stat(path, &output) < 0 || !S_ISREG(output.st_mode))
+		return 0;
+	bool is_input = is_profile(path) || has_suffix(path, TIMELINE_SUFFIX) ||
+			has_suffix(path, TIMELINE_SUFFIX ".gz") || is_merged_file(path);
+
+	for (size_t i = 0; i < count; i++)
+		is_input |= stat(inputs[i], &input) == 0 && input.st_dev == output.st_dev &&
+			    input.st_ino == output.st_ino;
+	return is_input ? error_set(err, "%s holds measurements, and is not overwritten", path) : 0;
+}
