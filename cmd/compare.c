@@ -23,7 +23,7 @@ int compare_load(struct side *side, char *const *inputs, size_t count,
 	if (!run)
 		return -1;
 	side_add(side, run);
-	return 0;
+	return side_require_repeats(side, err);
 }
 
 static void note_weaknesses(const struct side *side, const char *letter, struct table *table)

@@ -225,3 +225,19 @@ rows() {
 		cmp before $file
 	done
 }
+
+@test "a run given twice, or one of another size, is no repeat" {
+	for run in a b; do
+		profile $run.prof job=$run ranks=1 <<<"solve 4000"
+	done
+	run -2 hpcprof diff --fail-above 5% a.prof a.prof a.prof --vs b.prof
+	contains "$output" "the same run"
+	mkdir two
+	for rank in 0 1; do
+		profile two/$rank.prof rank=$rank ranks=2 <<<"solve 2000"
+	done
+	run -2 hpcprof diff a.prof two --vs b.prof
+	contains "$output" "1 and 2 ranks"
+	run -2 hpcprof merge --repeats -o both a.prof two
+	contains "$output" "1 and 2 ranks"
+}

@@ -45,6 +45,27 @@ void side_release(struct side *side)
 	vec_release(&side->runs);
 }
 
+int side_require_repeats(const struct side *side, struct error *err)
+{
+	const struct run *last = side->runs.at[side->runs.count - 1];
+	const struct process_head *head = &last->processes.at[0]->head;
+
+	for (size_t i = 0; i + 1 < side->runs.count; i++) {
+		const struct run *run = side->runs.at[i];
+		const struct process_head *other = &run->processes.at[0]->head;
+
+		if (run->rank_count != last->rank_count)
+			return error_set(err,
+					 "%s and %s have %zu and %zu ranks, so they are no repeats",
+					 run->name, last->name, run->rank_count, last->rank_count);
+		if (head->start_unix_ns && head->start_unix_ns == other->start_unix_ns &&
+		    head->wall_ns == other->wall_ns && !process_compare(head, other))
+			return error_set(err, "%s and %s are the same run, not repeats", run->name,
+					 last->name);
+	}
+	return 0;
+}
+
 static int64_t start_of(const struct side *side, size_t trial)
 {
 	return side->trials.at[trial]->processes.at[0]->head.start_unix_ns;

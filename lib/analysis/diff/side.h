@@ -11,6 +11,8 @@ struct side {
 
 /* Takes the run, which needs keep_paths if it has repeats. */
 void side_add(struct side *side, struct run *run);
+/* Fails if the run added last is a copy of an earlier one, or of another size. */
+int side_require_repeats(const struct side *side, struct error *err);
 void side_release(struct side *side);
 
 /* Whether the trials took turns, as those of `stat --vs` do. */

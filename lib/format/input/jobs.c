@@ -167,6 +167,24 @@ static void number_repeats(struct sources *sources)
 	free(numbers);
 }
 
+/* A mean over jobs of different sizes is that of none of them. */
+static int check_sizes(const struct sources *sources, struct error *err)
+{
+	vec_each(source, &sources->list) {
+		const struct process_head *first = &sources->list.at->outline->head,
+					  *head = &source->outline->head;
+
+		if (first->ranks && head->ranks && first->ranks != head->ranks &&
+		    first->repeat != head->repeat && !strcmp(first->world, head->world))
+			return error_set(err,
+					 "%s and %s are of jobs of %lld and %lld ranks, so they "
+					 "are no repeats",
+					 sources->list.at->file.name, source->file.name,
+					 (long long)first->ranks, (long long)head->ranks);
+	}
+	return 0;
+}
+
 int sources_settle_jobs(struct sources *sources, struct error *err)
 {
 	vec_each(source, &sources->list)
@@ -183,5 +201,5 @@ int sources_settle_jobs(struct sources *sources, struct error *err)
 			return error_set(
 				err, "%s and %s come from different tools, so they are no repeats",
 				sources->list.at->file.name, source->file.name);
-	return 0;
+	return check_sizes(sources, err);
 }
