@@ -236,7 +236,7 @@ static int build(const struct run *run, const struct view_options *options, stru
 	vec_each(cause, &inquiry.causes)
 		add_cause(run->catalog, cause, table);
 	table_sort(table, table_column(table, "seconds"), false);
-	table->if_empty = "No MPI call waited for another rank.";
+	table->if_empty = "No MPI call was seen to wait for another rank.";
 	note_timeline_weaknesses(run, table);
 	vec_each(history, &inquiry.histories)
 		vec_release(history);
