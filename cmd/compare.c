@@ -4,6 +4,7 @@
 
 #include "analysis/diff/comparison.h"
 #include "analysis/diff/setup.h"
+#include "analysis/events.h"
 #include "base/output.h"
 #include "command.h"
 #include "format/input.h"
@@ -32,6 +33,8 @@ static void note_weaknesses(const struct side *side, const char *letter, struct 
 		struct table own = {0};
 
 		view_note_weaknesses(*run, &own);
+		if ((*run)->selection.needs_timeline)
+			note_timeline_weaknesses(*run, &own);
 		vec_each(note, &own.notes)
 			table_note(table, "%s: %s", letter, *note);
 		table_release(&own);

@@ -306,3 +306,17 @@ barriers() {
 	contains "$(<first)" time_s
 	[ ! -s errors ]
 }
+
+@test "a gate on figures from a cut timeline is an error, while its totals still serve" {
+	record_calls 300000 "" --name whole
+	record_calls 300000 "" --name start --limit 200k
+	record_calls 300000 "" --name end --limit 200k --keep-last
+	for cut in start end; do
+		run -2 hpcprof diff --fail-above 5% --from 0 whole $cut
+		contains "$output" "cut or lacks events"
+		run -2 hpcprof diff --fail-above 5% --view critical-path --filter step whole $cut
+		contains "$(hpcprof diff --view critical-path whole $cut)" "B: rank 0: the timeline"
+		contains "$(hpcprof diff --fail-above 5% whole $cut)" "gate of 5%"
+	done
+	contains "$(hpcprof diff --fail-above 5% --from 0 whole whole)" "gate of 5%"
+}

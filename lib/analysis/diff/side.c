@@ -1,6 +1,7 @@
 #include "analysis/diff/side.h"
 
 #include "analysis/tasks.h"
+#include "model/timeline/stream.h"
 
 /* Starting and ending a process varies by about this much. */
 static const double start_jitter_s = 0.0002, lone_start_jitter_s = 0.005;
@@ -153,6 +154,42 @@ static const char *flaw_of(const struct rank *rank)
 	return flaws[rank_state(rank)];
 }
 
+static bool timeline_covers(const struct process *process, const struct selection *selection)
+{
+	const struct timeline *timeline = process->timeline;
+
+	if (!timeline)
+		return !process->head.uses_mpi;
+
+	const struct timeline_facts *facts = &timeline->facts;
+	bool has_start =
+		!facts->lacks_start || (selection->has_window &&
+					timeline->shift_ns + facts->first_ns <= selection->from_ns);
+	bool has_end =
+		!(facts->reached_limit || facts->cut) ||
+		(selection->has_window && timeline->shift_ns + facts->last_ns >= selection->to_ns);
+
+	return has_start && has_end && !facts->dropped && !timeline->unmatched;
+}
+
+/* Figures that come from events are too small where events are missing. */
+static int require_whole_timelines(const struct run *run, struct error *err)
+{
+	const struct selection *selection = &run->selection;
+	struct process_set job = run_job(run);
+
+	if (!selection_needs_job(selection))
+		return 0;
+	vec_each(process, &job)
+		if ((selection->needs_timeline ||
+		     ranges_contain(&selection->ranks, process_rank(*process))) &&
+		    !timeline_covers(*process, selection))
+			return error_set(err,
+					 "%s: the timeline of rank %lld is cut or lacks events",
+					 run->name, (long long)process_rank(*process));
+	return 0;
+}
+
 int side_require_whole(const struct side *side, struct error *err)
 {
 	vec_each(slot, &side->trials) {
@@ -169,5 +206,8 @@ int side_require_whole(const struct side *side, struct error *err)
 						 (long long)rank->lead->head.ranks);
 		}
 	}
+	vec_each(run, &side->runs)
+		if (require_whole_timelines(*run, err) < 0)
+			return -1;
 	return 0;
 }
