@@ -241,3 +241,13 @@ rows() {
 	run -2 hpcprof merge --repeats -o both a.prof two
 	contains "$output" "1 and 2 ranks"
 }
+
+@test "a throttled function is not called faster, and cannot pass a gate" {
+	profile a.prof source=calls <<<$'main 1000\nmain;dot 4000'
+	profile b.prof source=calls <<<$'main 9000\nmain;dot 0 5'
+	sed -i 's/\tdot\t0\t/\tdot\t1\t/' b.prof
+	same "$(rows --columns verdict --filter dot a.prof b.prof)" unclear/
+	run -2 hpcprof diff --fail-above 5% --filter dot a.prof b.prof
+	contains "$output" "dot was throttled"
+	run -1 hpcprof diff --fail-above 5% --view tree --filter main a.prof b.prof
+}

@@ -33,6 +33,21 @@ static void weigh_samples(struct comparison *comparison, size_t side, const stru
 	comparison->periods[side] += (samples > 0 ? weight / samples : weight) / trials;
 }
 
+static void gather_throttled(struct comparison *comparison, const struct run *run)
+{
+	struct strbuf name = {0};
+
+	vec_each(function, &run->catalog->functions) {
+		if (!(function->flags & FRAME_THROTTLED))
+			continue;
+		name.length = 0;
+		strbuf_add(&name, function->name);
+		match_plain_name(&name, &(struct strtab){0});
+		strtab_string(&comparison->throttled, strbuf_text(&name));
+	}
+	strbuf_release(&name);
+}
+
 /* Views of functions can stand on samples or on calls, and the two must not be compared. */
 static int check_sources(struct comparison *comparison, const struct view *view,
 			 const struct view_options *options, struct error *err)
@@ -58,6 +73,8 @@ static int check_sources(struct comparison *comparison, const struct view *view,
 					source_name(source));
 			if (source == SOURCE_SAMPLES)
 				weigh_samples(comparison, side, *trial);
+			else
+				gather_throttled(comparison, *trial);
 		}
 	}
 	return 0;
@@ -171,6 +188,7 @@ void comparison_release(struct comparison *comparison)
 		table_release(table);
 	vec_release(&comparison->tables);
 	matching_release(&comparison->matching);
+	strtab_release(&comparison->throttled);
 }
 
 struct estimate comparison_estimate(const struct comparison *comparison, const double *values,
@@ -207,6 +225,13 @@ static struct cell amount_of(const struct comparison *comparison, size_t row)
 {
 	return comparison->matching.rows.at[row]
 		.cells[table_flagged_column(comparison->tables.at, COLUMN_MAIN)];
+}
+
+bool comparison_row_is_throttled(const struct comparison *comparison, size_t row)
+{
+	const char *name = comparison->matching.rows.at[row].name;
+
+	return strtab_find(&comparison->throttled, name, strlen(name)) != NONE;
 }
 
 struct estimate comparison_row(const struct comparison *comparison, size_t row)
@@ -297,7 +322,9 @@ static void add_row(const struct comparison *comparison, size_t id, const struct
 	const struct table *source = comparison->tables.at;
 	const struct matched_row *row = &comparison->matching.rows.at[id];
 	struct cell model = amount_of(comparison, id);
-	enum verdict verdict = estimate_verdict(estimate, share);
+	enum verdict verdict = comparison_row_is_throttled(comparison, id)
+				       ? VERDICT_UNCLEAR
+				       : estimate_verdict(estimate, share);
 	double change = estimate->b - estimate->a;
 
 	table_add(table, name_of(source, row, table), amount_like(model, estimate->a),
@@ -368,6 +395,11 @@ void comparison_table(const struct comparison *comparison, struct table *table)
 
 		add_row(comparison, order[i], estimate, is_wall ? 1 : (even + sized) / 2, table);
 	}
+	if (comparison->throttled.strings.count)
+		table_note(table,
+			   "the time of throttled functions, such as %s, counts for their callers; "
+			   "--source samples shows it",
+			   comparison->throttled.strings.at->text);
 	if (is_uniform)
 		table_sort(table, (int)table->columns.count - 1, false);
 	free(estimates);

@@ -11,6 +11,7 @@ struct comparison {
 	VEC(struct table) tables; /* one per trial, A's first */
 	struct matching matching;
 	bool paired;
+	struct strtab throttled; /* the functions whose calls a run stopped timing */
 	/* If the values were sampled: what one sample weighs, and what all of a trial's do. */
 	double periods[2], totals[2];
 	double waiting_steps[2]; /* a lone run's variance for each second of a row that may wait */
@@ -24,6 +25,7 @@ void comparison_release(struct comparison *comparison);
 /* The change in one value per trial, such as a matched row's. */
 struct estimate comparison_estimate(const struct comparison *comparison, const double *values,
 				    bool is_time);
+bool comparison_row_is_throttled(const struct comparison *comparison, size_t row);
 struct estimate comparison_row(const struct comparison *comparison, size_t row);
 
 /* Initialises the table of `diff` and fills it, the largest changes first. It borrows. */

@@ -77,6 +77,21 @@ static bool *picked_rows(const struct comparison *comparison, struct pattern *fi
 	return picked;
 }
 
+static int require_timed(const struct comparison *comparison, struct pattern *filter,
+			 struct error *err)
+{
+	for (size_t id = 0; id < comparison->matching.rows.count; id++) {
+		const char *name = comparison->matching.rows.at[id].name;
+
+		if (comparison_row_is_throttled(comparison, id) && pattern_matches(filter, name))
+			return error_set(err,
+					 "cannot gate: %s was throttled, so its time is not known; "
+					 "use --source samples, or run with --no-throttle",
+					 name);
+	}
+	return 0;
+}
+
 /* Their sum decides, but one row that is surely over the gate fails it. */
 static int gate_rows(const struct comparison *comparison, struct pattern *filter, double percent,
 		     struct table *table, struct error *err)
@@ -126,7 +141,8 @@ int comparison_gate(const struct comparison *comparison, struct pattern *filter,
 		if (side_require_whole(comparison->sides[side], err) < 0)
 			return error_prefix(err, "cannot gate");
 	if (filter)
-		return gate_rows(comparison, filter, percent, table, err);
+		return require_timed(comparison, filter, err)
+			       ?: gate_rows(comparison, filter, percent, table, err);
 	struct estimate wall = sides_wall_change(comparison->sides[0], comparison->sides[1], 1);
 
 	for (size_t side = 0; side < 2; side++)
