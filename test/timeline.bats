@@ -189,7 +189,7 @@ send_and_wait() {
 	same "$(rows waits rank,cause_rank,seconds --rank 1 "$EXAMPLE")" "1 0 0.0000034"
 	same "$(rows critical-path name,seconds --rank 1 "$EXAMPLE" | xargs)" "solve 0.000005 main 0.0000005"
 	same "$(rows calls rank --rank 1 "$EXAMPLE" | xargs)" "1 1 1 1"
-	contains "$(hpcprof diff --view waits --rank 0 "$EXAMPLE" "$EXAMPLE")" MPI_Send
+	contains "$(hpcprof diff --view waits --rank 0 "$EXAMPLE" "$EXAMPLE")" "rank 0 cause_rank 1 MPI_Recv"
 }
 
 @test "the whole range of time gives the profile's figures" {
