@@ -133,3 +133,9 @@ print(*(library.count_threads() for library in libraries * 2))')" "6 6 6 6"
 	profile ./tasks 10
 	lacks "$(findings)" tiny-tasks
 }
+
+@test "a serial section is placed in the program's code, not in the library that it calls" {
+	openmp gcc openmp/serial_math.c -lm
+	profile ./serial_math
+	contains "$(findings)" $'omp-serial\t'"tabulate ($(line_of openmp/serial_math.c 'in libm */'))"
+}

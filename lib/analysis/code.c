@@ -3,14 +3,14 @@
 enum { FEW_SAMPLES = 100 };
 static const double hot_share = 0.1, notable_gap_share = 0.005;
 
-/* Libraries that users do not build themselves. */
-static bool is_system_module(const char *name)
+bool code_is_system_module(const char *name)
 {
 	static const char *const prefixes[] = {
-		"libc.",    "libc-",      "libm.",  "libm-",       "ld-",        "libstdc++",
-		"libgcc",   "libgomp",    "libomp", "libgfortran", "libpthread", "libmpi",
-		"libopen-", "libpmix",    "libuc",  "libfabric",   "libevent",   "libhwloc",
-		"mca_",     "libhpcprof", "[",      "linux-vdso"};
+		"libc.",      "libc-",      "libm.",    "libm-",       "ld-",
+		"libstdc++",  "libgcc",     "libgomp",  "libomp",      "libgfortran",
+		"libpthread", "libmpi",     "libopen-", "libpmix",     "libuc",
+		"libfabric",  "libevent",   "libhwloc", "mca_",        "libhpcprof",
+		"[",          "linux-vdso", "libmvec.", "libquadmath", "libc++"};
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
 		if (has_prefix(name, prefixes[i]))
@@ -44,7 +44,7 @@ static void note_hot_modules(const struct run *run, const struct calltree *tree,
 	vec_each(module, &modules) {
 		double share = (double)module->self / (double)tree->nodes.at[0].total;
 
-		if (share >= hot_share && !is_system_module(module->name))
+		if (share >= hot_share && !code_is_system_module(module->name))
 			table_note(table, "%.0f%% of the time is in code of %s that %s",
 				   100 * share, module->name, advice);
 	}

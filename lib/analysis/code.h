@@ -13,6 +13,9 @@ int code_tree(const struct run *run, const struct view_options *options, struct 
 extern const struct column code_path_columns[];
 void code_add_paths(const struct run *run, const struct calltree *tree, struct table *table);
 
+/* Whether it is a library that users do not build themselves. */
+bool code_is_system_module(const char *name);
+
 /* Empty for samples, which do not count calls. */
 struct cell code_calls(const struct calltree *tree, uint64_t count);
 /* "throttled" or "inlined", or empty. */

@@ -1,5 +1,6 @@
 /* What OpenMP and tasks add to the summary and to the advice. */
 #include "analysis/advice.h"
+#include "analysis/code.h"
 #include "analysis/tasks.h"
 
 enum {
@@ -12,7 +13,6 @@ static const double notable_imbalance = 0.15, notable_serial_share = 0.25;
 
 /* Means over the processes that ran OpenMP regions, of which there may be none. */
 struct openmp_time {
-
 	double wall_ns, parallel_ns, mpi_outside_ns, serial_ns;
 };
 
@@ -126,36 +126,53 @@ static bool is_serial_code(const struct catalog *catalog, uint32_t node)
 	return true;
 }
 
-/* The hottest line of the hottest serial function, or of the one that it is inlined in; or NONE. */
+/* The innermost call that is neither inlined nor a system library's; else the node itself. */
+static uint32_t own_code_at(const struct catalog *catalog, uint32_t node)
+{
+	for (uint32_t at = node; at != NONE; at = catalog->nodes.at[at].parent) {
+		const struct function *function = node_function(catalog, at);
+
+		if (function->kind == FRAME_CODE && !(function->flags & FRAME_INLINED) &&
+		    !code_is_system_module(function->module))
+			return at;
+	}
+	return node;
+}
+
+/* The hottest line of the program's hottest serial function, or NONE. */
 static uint32_t hottest_serial_node(const struct run *run)
 {
 	const struct totals *samples = &run->totals[SOURCE_SAMPLES];
-	struct heat {
-		double sum;
-		int64_t most;
-		uint32_t node;
-	} *heats = xcalloc(run->catalog->functions.count, sizeof(*heats)), hottest = {.node = NONE};
+	const struct catalog *catalog = run->catalog;
+	double *by_function = xcalloc(catalog->functions.count, sizeof(double));
+	double *by_node = xcalloc(catalog->nodes.count, sizeof(double));
+	double most_in_function = 0, most_in_node = 0;
+	uint32_t hottest = NONE;
 
 	for (uint32_t node = 0; node < samples->nodes.count; node++) {
-		int64_t self = samples->nodes.at[node].self;
+		double self = (double)samples->nodes.at[node].self;
 
-		if (self <= 0 || !is_serial_code(run->catalog, node))
+		if (self <= 0 || !is_serial_code(catalog, node))
 			continue;
 
-		struct heat *heat = &heats[node_place(run->catalog, node)->function];
+		uint32_t own = own_code_at(catalog, node);
 
-		heat->sum += (double)self;
-		if (self > heat->most)
-			*heat = (struct heat){heat->sum, self, node};
-		if (heat->sum > hottest.sum)
-			hottest = *heat;
+		by_node[own] += self;
+		by_function[node_place(catalog, own)->function] += self;
 	}
-	free(heats);
-	while (hottest.node != NONE &&
-	       node_function(run->catalog, hottest.node)->flags & FRAME_INLINED &&
-	       run->catalog->nodes.at[hottest.node].parent != NONE)
-		hottest.node = run->catalog->nodes.at[hottest.node].parent;
-	return hottest.node;
+	for (uint32_t node = 0; node < catalog->nodes.count; node++) {
+		double in_function = by_function[node_place(catalog, node)->function];
+
+		if (by_node[node] > 0 && (COMPARE(in_function, most_in_function)
+						  ?: COMPARE(by_node[node], most_in_node)) > 0) {
+			most_in_function = in_function;
+			most_in_node = by_node[node];
+			hottest = node;
+		}
+	}
+	free(by_function);
+	free(by_node);
+	return hottest;
 }
 
 static void check_serial_sections(const struct run *run, const struct region_cost *all,
