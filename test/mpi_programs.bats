@@ -41,6 +41,15 @@ check_fortran() {
 	between "$(totals Send 0 calls)" 100 102
 }
 
+@test "mpi4py is counted without a launcher, and where it is hidden the report says what to do" {
+	/usr/bin/python3 -c 'import mpi4py' || skip "python3-mpi4py is not installed"
+	printf '%s\n' 'from mpi4py import MPI' 'for _ in range(7): MPI.COMM_WORLD.Barrier()' >barriers.py
+	timeout 60 hpcprof run -q /usr/bin/python3 barriers.py
+	same "$(cell MPI_Barrier calls --view mpi)" 7
+	timeout 60 hpcprof run -q --rate 2000 /usr/bin/python3 -c 'import barriers'
+	contains "$(COLUMNS=400 hpcprof report --view mpi)" 'hpcprof run --mpi'
+}
+
 @test "an MPI loaded privately is measured, and a plugin keeps its own stub (M6, M21)" {
 	check() {
 		compile cc mpi/loader.c -ldl

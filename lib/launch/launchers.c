@@ -109,7 +109,12 @@ static bool text_mentions_launcher(const char *text)
 	return false;
 }
 
-static bool script_mentions_launcher(const char *path)
+static bool text_mentions_mpi4py(const char *text)
+{
+	return strstr(text, "mpi4py");
+}
+
+static bool script_mentions(const char *path, bool (*mentions)(const char *text))
 {
 	struct stat file;
 
@@ -124,8 +129,7 @@ static bool script_mentions_launcher(const char *path)
 	if (fd >= 0 && !memchr(start, '\0', MAX(length, 0))) {
 		char *text = xcalloc(SCRIPT_SEARCHED_BYTES + 1, 1);
 
-		found = pread(fd, text, SCRIPT_SEARCHED_BYTES, 0) > 0 &&
-			text_mentions_launcher(text);
+		found = pread(fd, text, SCRIPT_SEARCHED_BYTES, 0) > 0 && mentions(text);
 		free(text);
 	}
 	if (fd >= 0)
@@ -133,22 +137,33 @@ static bool script_mentions_launcher(const char *path)
 	return found;
 }
 
-bool command_mentions_launcher(char *const *argv)
+/* Searches the words after the program, and the scripts among them. */
+static bool command_mentions(char *const *argv, bool (*mentions)(const char *text))
 {
 	static const char interpreters[] = " sh bash dash ksh zsh csh tcsh python perl ";
-
-	argv += command_past_prefixes(argv);
 	const char *name = basename(argv[0]);
 	bool interprets = is_listed(interpreters, name, strcspn(name, "0123456789"));
 	char *path = program_find(argv[0], false);
-	bool found = launcher_is(name) || word_is_listed(" ctest make flux ", name) ||
-		     script_mentions_launcher(path);
+	bool found = script_mentions(path, mentions);
 
 	for (size_t i = 1; !found && i < WORDS_SEARCHED && argv[i]; i++)
-		found = text_mentions_launcher(argv[i]) ||
-			(interprets && script_mentions_launcher(argv[i]));
+		found = mentions(argv[i]) || (interprets && script_mentions(argv[i], mentions));
 	free(path);
 	return found;
+}
+
+bool command_mentions_launcher(char *const *argv)
+{
+	argv += command_past_prefixes(argv);
+	const char *name = basename(argv[0]);
+
+	return launcher_is(name) || word_is_listed(" ctest make flux ", name) ||
+	       command_mentions(argv, text_mentions_launcher);
+}
+
+bool command_mentions_mpi4py(char *const *argv)
+{
+	return command_mentions(argv + command_past_prefixes(argv), text_mentions_mpi4py);
 }
 
 /* These give the number of words that an option takes up, or 0 if they do not know it. */

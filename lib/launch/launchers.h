@@ -14,6 +14,8 @@ bool launcher_owns(pid_t pid);
 size_t command_past_prefixes(char *const *argv);
 /* Whether a word of the command, or a script that it names, mentions a launcher. */
 bool command_mentions_launcher(char *const *argv);
+/* The same for mpi4py, which loads MPI too late for the program's file to show it. */
+bool command_mentions_mpi4py(char *const *argv);
 
 /*
  * A copy of a command line of srun or Hydra's mpiexec, with the wrapper's words before each

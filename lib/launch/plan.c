@@ -38,7 +38,8 @@ static const struct cli_option reach_options[] = {
 	CLI_FLAG('q', "quiet", &plan.quiet, "print no summary"),
 	CLI_TEXT(0, "control", &plan.control, "CHANNEL",
 		 "obey enable and disable from fifo:CTL[,ACK] or fd:CTL[,ACK], as perf does"),
-	CLI_FLAG(0, "mpi", &plan.mpi, "expect MPI although the command shows none, as with mpi4py"),
+	CLI_FLAG(0, "mpi", &plan.mpi,
+		 "expect MPI although the command shows none, as with a plugin"),
 	CLI_END};
 
 const struct cli_option plan_wrapper_options[] = {

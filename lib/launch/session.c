@@ -71,8 +71,10 @@ int subject_init(struct subject *subject, const char *path, char *const *argv,
 	wanted->runtime = !subject->traits.foreign;
 	wanted->reach_ranks = wanted->runtime && is_outer;
 	wanted->is_reached = job->role == ROLE_AGENT && strcmp(job->naming, WORLDS_OF_INNER) != 0;
-	wanted->mpi = wanted->runtime && (plan.mpi || subject->traits.links_mpi ||
-					  (!is_outer && !subject->traits.probes_mpi));
+	wanted->mpi =
+		wanted->runtime &&
+		(plan.mpi || subject->traits.links_mpi ||
+		 (!subject->traits.probes_mpi && (!is_outer || command_mentions_mpi4py(argv))));
 	return environment_check(wanted, err);
 }
 
