@@ -102,6 +102,18 @@ one_sleeps() {
 	on_each_mpi one_sleeps
 }
 
+open_barrier() {
+	start 2 stalls open_barrier
+	eventually has_verdicts waiting,suspect
+	stop
+	same "$(cell barriers value --view summary)" 2
+	same "$(cell imbalance kind --view advice)" ""
+}
+
+@test "a wait that never ends is no imbalance, and its barrier was not passed" {
+	on_each_mpi open_barrier
+}
+
 lone_barrier() {
 	start 3 stalls lone_barrier
 	eventually has_verdicts suspect,waiting,waiting

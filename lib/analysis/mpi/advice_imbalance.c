@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "analysis/advice.h"
+#include "analysis/mpi/stall.h"
 #include "analysis/mpi/traffic.h"
 
 /* Less than this is within what starting up and the scheduler cause. */
@@ -68,13 +69,27 @@ static struct meeting *find_meeting(struct survey *survey, const struct mpi_call
 	return &survey->meetings.at[id];
 }
 
-static void attend(struct meeting *meeting, uint32_t worker, const struct mpi_call *call)
+/* Leaves out a wait that has not ended: that is a hang, and spreading the work would not cure it.
+ */
+static double ended_ns(const struct run *run, const struct process *process,
+		       const struct mpi_call *call)
+{
+	vec_each(position, &process->mpi_positions)
+		if (position->activity != MPI_ACTIVITY_OUTSIDE &&
+		    position->for_ns >= STALL_WAITING_NS && position->thread == call->thread &&
+		    position->comm == call->comm &&
+		    position->call == run->catalog->nodes.at[call->path].place)
+			return MAX((double)call->total_ns - (double)position->for_ns, 0);
+	return (double)call->total_ns;
+}
+
+static void attend(struct meeting *meeting, uint32_t worker, const struct mpi_call *call, double ns)
 {
 	if (!meeting->members.count ||
 	    meeting->members.at[meeting->members.count - 1].worker != worker)
 		vec_add(&meeting->members)->worker = worker;
 	meeting->calls += call->calls;
-	meeting->members.at[meeting->members.count - 1].ns += (double)call->total_ns;
+	meeting->members.at[meeting->members.count - 1].ns += ns;
 }
 
 static void add_worker(struct survey *survey, uint32_t id, const struct process *process)
@@ -109,11 +124,12 @@ static void gather(struct survey *survey, bool pools_sites)
 
 			struct meeting *meeting = find_meeting(
 				survey, call, comm, run->catalog->nodes.at[call->path].place);
+			double ns = ended_ns(run, rank->lead, call);
 
 			if (!pools_sites)
-				attend(meeting, worker, call);
+				attend(meeting, worker, call, ns);
 			else if (meeting->members.count < comm->size)
-				attend(find_meeting(survey, call, comm, NONE), worker, call);
+				attend(find_meeting(survey, call, comm, NONE), worker, call, ns);
 		}
 	}
 }
@@ -231,8 +247,10 @@ static double excess_by_site(const struct survey *survey, const struct worker *b
 				if (class != MPI_CLASS_P2P && class != MPI_CLASS_WAIT)
 					continue;
 				if (pass == 0) {
-					excess_ns[place] += weight * (double)call->total_ns;
-					sum_ns += weight * (double)call->total_ns;
+					double ns = weight * ended_ns(run, rank->lead, call);
+
+					excess_ns[place] += ns;
+					sum_ns += ns;
 				} else if (excess_ns[place] > worst_ns) {
 					worst_ns = excess_ns[place];
 					*worst_node = call->path;

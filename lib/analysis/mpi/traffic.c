@@ -11,7 +11,7 @@ static bool is_barrier(const char *name)
 	return !strcmp(name, "MPI_Barrier") || !strcmp(name, "MPI_Ibarrier");
 }
 
-/* A barrier in flight is counted as a call, but has not been passed. */
+/* A barrier in flight, or whose request is open, is counted as a call but has not been passed. */
 static uint64_t barriers_in_flight(const struct run *run, const struct process *process)
 {
 	uint64_t count = 0;
@@ -37,7 +37,7 @@ void traffic_add(struct traffic *traffic, const struct run *run, const enum mpi_
 		traffic->received_bytes += call->received_messages ? call->received_bytes : 0;
 		if (class == MPI_CLASS_COLLECTIVE &&
 		    is_barrier(node_function(run->catalog, call->path)->name))
-			barriers += call->calls;
+			barriers += call->calls - MIN(call->open_requests, call->calls);
 		if (depends_on_others(class)) {
 			traffic->wait_ns += call->total_ns;
 			traffic->longest_wait_ns = MAX(traffic->longest_wait_ns, call->max_ns);

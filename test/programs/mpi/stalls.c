@@ -34,6 +34,17 @@ SCENARIO(one_sleeps)
 	MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, WORLD);
 }
 
+SCENARIO(open_barrier)
+{
+	MPI_Request request;
+
+	MPI_Barrier(WORLD);
+	if (rank == 1)
+		oversleep();
+	MPI_Ibarrier(WORLD, &request);
+	MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 SCENARIO(lone_barrier)
 {
 	if (rank == 0)
