@@ -288,6 +288,17 @@ load mpi
 	on_each_mpi check
 }
 
+@test "work without MPI_Finalize, and after it, is in the profile (F3)" {
+	check() {
+		local name
+		for name in works_without_finalize works_after_finalize; do
+			run scenario 1 faults $name
+			between "$(cell work_for_cpu_time total_s)" 0.3 0.5
+		done
+	}
+	on_each_mpi check
+}
+
 @test "--announce prints matching calls with their arguments" {
 	check() {
 		OPTIONS=(--announce 'Send$|Recv')

@@ -1,5 +1,6 @@
 /* Wasteful and erroneous uses of MPI that still end. Two ranks. */
 #include <setjmp.h>
+#include <time.h>
 
 #include "scenario.h"
 
@@ -87,6 +88,26 @@ SCENARIO(two_roots)
 SCENARIO(no_finalize)
 {
 	MPI_Barrier(WORLD);
+	exit(0);
+}
+
+static void work_for_cpu_time(double seconds)
+{
+	for (clock_t end = clock() + (clock_t)(seconds * CLOCKS_PER_SEC); clock() < end;)
+		for (volatile int i = 0; i < 100000; i++)
+			continue;
+}
+
+SCENARIO(works_without_finalize)
+{
+	work_for_cpu_time(0.4);
+	exit(0);
+}
+
+SCENARIO(works_after_finalize)
+{
+	MPI_Finalize();
+	work_for_cpu_time(0.4);
 	exit(0);
 }
 
