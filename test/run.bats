@@ -34,6 +34,8 @@ load launch
 	for wrapper in "" "hpcprof run -q" "hpcprof stat -q -e page-faults" "PMI_RANK=0 hpcprof run -q"; do
 		# shellcheck disable=SC2086
 		(ulimit -Sn 200 && env --ignore-signal=HUP,PIPE --block-signal=USR1 $wrapper bash -c "$show" <&- >"seen${#wrapper}")
+		# glibc lets no program see or set signals 32 and 33, and samples arrive on the first.
+		sed -i -E 's/^(SigIgn:.{8}).[08]/\1--/' "seen${#wrapper}"
 	done
 	for file in seen*; do
 		diff seen0 "$file"

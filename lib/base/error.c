@@ -9,8 +9,8 @@
 #include "base/progress.h"
 
 /* The suffix may be the error's own message. */
-__attribute__((format(printf, 3, 0))) static int compose(struct error *err, const char *suffix,
-							 const char *format, va_list args)
+__attribute__((format(printf, 3, 0))) __attribute__((nonnull(1))) static int
+compose(struct error *err, const char *suffix, const char *format, va_list args)
 {
 	struct error fresh;
 	int saved_errno = errno;

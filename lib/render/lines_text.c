@@ -92,10 +92,9 @@ static void write_source(const struct listing *listing, struct lines *source)
 			   (uint64_t)listing->rows.at[next][LINE].integer, "");
 }
 
-static void write_listing(const struct listing *listing, const struct run *run,
-			  const struct view_options *options)
+static void write_listing(const struct listing *listing, const struct cell *first,
+			  const struct run *run, const struct view_options *options)
 {
-	const struct cell *first = listing->rows.at[0];
 	char *path = source_file_find(first[FILE_NAME].text, &options->source_dirs);
 	struct strbuf *out = listing->out;
 	struct lines source = {0};
@@ -152,7 +151,7 @@ static bool print(const struct run *run, const struct view_options *options,
 			}
 		}
 		vec_sort(&listing.rows, by_line);
-		write_listing(&listing, run, options);
+		write_listing(&listing, head, run, options);
 	}
 	vec_release(&listing.rows);
 	free(listed);

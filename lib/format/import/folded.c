@@ -145,9 +145,10 @@ static int use_thousandths(struct reader *reader, struct error *err)
 static int read_line(struct reader *reader, struct text line, struct error *err)
 {
 	struct text words[2] = {line, line};
+	size_t columns = MIN(reader->columns, COUNT_OF(words));
 	uint32_t path;
 
-	for (size_t i = 0; i < reader->columns; i++)
+	for (size_t i = 0; i < columns; i++)
 		words[i] = text_take_last_word(&line);
 	/* perf leaves some frames a blank for a name. */
 	if (!text_drop_suffix(&(struct text){line.at, line.length}, ";  "))
@@ -158,7 +159,7 @@ static int read_line(struct reader *reader, struct text line, struct error *err)
 	if (path == NONE)
 		return lines_fail(reader->file, err, "a stack has over %d frames",
 				  IMPORT_DEPTH_LIMIT);
-	for (size_t i = 0; i < reader->columns; i++) {
+	for (size_t i = 0; i < columns; i++) {
 		int64_t weight, thousandths;
 		struct cost *cost;
 
