@@ -136,6 +136,15 @@ need_page_faults() {
 	lacks "$(hpcprof report --source samples --format tsv)" unwanted
 }
 
+@test "the summary shows the time in pauses, and says if measuring never began" {
+	instrument gcc api/control.c
+	profile --paused ./control
+	between "$(cell paused_s value --view summary)" 0.01 60
+	lacks "$(hpcprof report 2>&1)" "paused throughout"
+	contains "$(hpcprof run --paused sleep 0.1 2>&1)" "measuring was paused throughout"
+	same "$(cell blocked_pct value --view summary)" ""
+}
+
 @test "the Fortran module names regions and tasks, and pauses" {
 	compile_fortran
 	same "$(./module)" "done"

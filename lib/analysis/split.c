@@ -101,3 +101,18 @@ bool run_measured_mpi(const struct run *run)
 			return true;
 	return false;
 }
+
+bool run_always_paused(const struct run *run)
+{
+	/* A pause and the wall time come from two clocks. */
+	const double slack_ns = 2e4, slack_share = 1e-6;
+
+	vec_each(process, &run->processes) {
+		const struct figure *paused = process_figure(*process, "paused_ns");
+		double wall_ns = (double)(*process)->head.wall_ns;
+
+		if (!paused || wall_ns - (double)paused->value > slack_ns + slack_share * wall_ns)
+			return false;
+	}
+	return run->processes.count > 0;
+}

@@ -14,3 +14,5 @@ struct split {
 struct split rank_split(const struct run *run, const struct rank *rank);
 /* Whether the run tells MPI time apart: not after `stat`, and not in a program without MPI. */
 bool run_measured_mpi(const struct run *run);
+/* Whether measuring was off in every process from start to end. */
+bool run_always_paused(const struct run *run);

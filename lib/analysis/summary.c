@@ -79,14 +79,16 @@ static void weigh_rank(struct balance *balance, const struct run *run, const str
 
 static void add_times(const struct run *run, struct table *table)
 {
-	double wall = 0, compute = 0, mpi = 0, blocked = 0, cpu = 0,
+	double wall = 0, compute = 0, mpi = 0, blocked = 0, cpu = 0, paused = 0,
 	       count = (double)run->ranks.count;
 	bool has_mpi = run_measured_mpi(run);
 	struct balance balance = {0};
 
 	vec_each(rank, &run->ranks) {
 		struct split split = rank_split(run, rank);
+		const struct figure *pauses = process_figure(rank->lead, "paused_ns");
 
+		paused += pauses ? (double)pauses->value : 0;
 		wall += (double)split.wall_ns;
 		compute += (double)split.compute_ns;
 		mpi += (double)split.mpi_ns;
@@ -95,8 +97,9 @@ static void add_times(const struct run *run, struct table *table)
 		weigh_rank(&balance, run, rank, &split);
 	}
 	add(table, "wall_s", wall > 0 ? cell_ns(run_wall_ns(run)) : cell_empty());
+	add(table, "paused_s", paused > 0 ? cell_ns(paused / count) : cell_empty());
 	add(table, "cpu_s", cpu > 0 ? cell_ns(cpu / (double)run->repeats) : cell_empty());
-	if (run->selection.region)
+	if (run->selection.region || run_always_paused(run))
 		return;
 	if (cpu > 0) {
 		add(table, "compute_s", cell_ns(compute / count));

@@ -1,4 +1,5 @@
 /* What a report says about its own data: ranks that are missing, did not end well, or warn. */
+#include "analysis/split.h"
 #include "analysis/view.h"
 #include "base/clock.h"
 
@@ -108,5 +109,8 @@ void view_note_weaknesses(const struct run *run, struct table *table)
 {
 	note_states(run, table);
 	note_missing(run, table);
+	if (run_always_paused(run))
+		table_note(table, "measuring was paused throughout; hpcprof_enable(), "
+				  "MPI_Pcontrol(1) or --control starts it");
 	note_warnings(run, table);
 }

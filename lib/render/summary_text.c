@@ -10,7 +10,9 @@ static const struct summary_line {
 	const char *label;
 	const char *phrases[MOST_PHRASES];
 } lines[] = {
-	{"wall time", {"{wall_s}", "{cpu_s} of CPU time", "about {overhead_s} added by measuring"}},
+	{"wall time",
+	 {"{wall_s}", "{paused_s} of it paused", "{cpu_s} of CPU time",
+	  "about {overhead_s} added by measuring"}},
 	{"per rank", {"{compute_pct} computing", "{mpi_pct} in MPI", "{blocked_pct} blocked"}},
 	{"imbalance",
 	 {"{imbalance_pct}: rank {slowest_rank} spends {imbalance_s} more than the mean outside "
