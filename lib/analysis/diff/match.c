@@ -113,8 +113,9 @@ static uint32_t *add_table(struct matcher *matcher, const struct table *table, u
 		if (entry.cells[main_column].type <= CELL_ID)
 			continue;
 		entry.parent = parents && parents[row] ? entries[parents[row] - 1] : NONE;
-		entry.depth =
-			entry.parent == NONE ? 0 : matcher->entries.at[entry.parent].depth + 1;
+		entry.depth = entry.parent < matcher->entries.count
+				      ? matcher->entries.at[entry.parent].depth + 1
+				      : 0;
 		read_keys(matcher, table, &entry);
 		const uint64_t key[] = {id_pair(entry.parent, entry.stem), side,
 					(uint64_t)entry.at.line};
