@@ -292,7 +292,7 @@ load mpi
 	check() {
 		local name
 		for name in works_without_finalize works_after_finalize; do
-			run scenario 1 faults $name
+			run scenario 1 faults "$name"
 			between "$(cell work_for_cpu_time total_s)" 0.3 0.5
 		done
 	}
