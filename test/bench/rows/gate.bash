@@ -1,4 +1,5 @@
-# How often the gate errs, on real comparisons of 8 repeats. A third have busy neighbours on the other cores.
+# How often the gate errs, on real comparisons of 8 repeats. They run alone, then with
+# busy neighbours on the other cores, and then with one on every core.
 
 # Busy for a random tenth to half of a second, then idle likewise.
 neighbour() {
@@ -28,13 +29,18 @@ bench_gate() {
 	done
 	gate_statuses "$each" 40 >same.busy
 	gate_statuses "$each" 46 >slower.busy
+	neighbour &
+	neighbours+=($!)
+	gate_statuses "$each" 40 >same.crowded
+	gate_statuses "$each" 46 >crowded
 	kill "${neighbours[@]}"
 	share() {
 		cat "${@:2}" | awk -v status="$1" '$1 == status { count++ } END { print 100 * count / NR }'
 	}
-	row "gate: false failures, of $((3 * each))" % "$(share 1 same.*)" "" "" "<1"
+	row "gate: false failures, of $((4 * each))" % "$(share 1 same.*)" "" "" "<1"
 	row "gate: no change, and it cannot tell" % "$(share 3 same.*)" "" "" ""
 	row "gate: 15% slowdowns caught, of $((3 * each))" % "$(share 1 slower.*)" "" "" ">95"
 	row "gate: of those with a busy neighbour" % "$(share 1 slower.busy)" "" "" ""
-	row "gate: 15% slowdowns passed" % "$(share 0 slower.*)" "" "" ""
+	row "gate: caught with a neighbour on every core, of $each" % "$(share 1 crowded)" "" "" ""
+	row "gate: 15% slowdowns passed, of $((4 * each))" % "$(share 0 slower.* crowded)" "" "" ""
 }
