@@ -21,10 +21,13 @@ lint: lint-page
 	.ci/lint $(PROJECT_FLAGS)
 
 # A finding aborts, so that no test can mistake it for an exit status that it expects.
+# ASan is linked statically because the wrapper of a rank starts with the runtime preloaded.
 SANITIZED := -O1 -g -fno-sanitize-recover=all
 THREADED_TESTS := $(wildcard test/report.bats test/diff.bats test/merge*.bats test/import*.bats)
 sanitize:
 	ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 \
-		$(MAKE) BUILD=$(BUILD)/asan CFLAGS='$(SANITIZED) -fsanitize=address,undefined' test
+		$(MAKE) BUILD=$(BUILD)/asan CFLAGS='$(SANITIZED) -fsanitize=address,undefined' \
+		LDFLAGS=-static-libasan test
 	TSAN_OPTIONS=halt_on_error=1:abort_on_error=1 \
-		$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='$(SANITIZED) -fsanitize=thread' test TESTS='$(THREADED_TESTS)'
+		$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='$(SANITIZED) -fsanitize=thread' LDFLAGS=-static-libtsan \
+		test TESTS='$(THREADED_TESTS)'
