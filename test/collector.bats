@@ -107,6 +107,7 @@ await() {
 }
 
 @test "a tight limit on address space still leaves room for the program" {
+	need_unsanitized
 	ulimit -v 200000
 	profile processes works
 	between "$(cell work total_s)" 0.26 0.34

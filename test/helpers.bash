@@ -20,6 +20,11 @@ need_shared() {
 	[ -d "$SHARED" ] || skip "../shared is absent"
 }
 
+# For tests that cap memory.
+need_unsanitized() {
+	! grep -q '__[at]san_init' "$BUILD/bin/hpcprof" || skip "a sanitizer needs more address space"
+}
+
 # compile COMPILER SOURCE [FLAG...]: builds test/programs/SOURCE here, named without its suffix.
 compile() {
 	local compiler=$1 source=$2 name

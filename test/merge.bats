@@ -279,7 +279,7 @@ as_worker() {
 }
 
 @test "10,000 ranks merge and report in memory far below their size, and so does a subset (R4)" {
-	[[ $(ldd "$BUILD/bin/hpcprof") != *san.so* ]] || skip "a sanitizer needs more address space"
+	need_unsanitized
 	generate run 10000 400
 	between "$(du -sm --apparent-size run | cut -f 1)" 180 400
 	export MALLOC_ARENA_MAX=1
@@ -295,7 +295,7 @@ as_worker() {
 }
 
 @test "past the limits on lines, depth, records and gzip, an input is refused in little memory" {
-	[[ $(ldd "$BUILD/bin/hpcprof") != *san.so* ]] || skip "a sanitizer needs more address space"
+	need_unsanitized
 	{ echo 'a;b 1' && head -c 20M /dev/zero | tr '\0' x; } >long
 	{ yes 'f;' | head -n 100001 | tr -d '\n' && echo 'g 1'; } >deep
 	{ echo 'a;b 1' && head -c 200M /dev/zero | tr '\0' '\n'; } | gzip >bomb.gz

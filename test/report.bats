@@ -46,6 +46,8 @@ table() {
 	same "$(table --columns name,self_s,total_s,min_s,mean_s,max_s,slowest_rank --top 2 r?.prof)" \
 		"solve 2.6 2.8 0.6 1.3 2 1/dot 0.4 0.4 0 0.2 0.4 0/"
 	same "$(cell solve self_pct r?.prof)" 86.6667
+	profile a.prof <<<$'early;leaf 100\nlate;leaf 300'
+	same "$(table --columns name a.prof)" leaf/late/early/
 	same "$(hpcprof report --no-header --top 1 r?.prof | xargs)" "solve 2.60 s 86.7% 2.80 s 93.3% app 600 ms 1.30 s 2.00 s 1"
 }
 

@@ -137,6 +137,11 @@ static int compare_rows(const void *left, const void *right, void *context)
 	int order = compare_cells(a[ordering->column], b[ordering->column]);
 
 	order = ordering->reversed ? -order : order;
+	/* Functions without time of their own go by their total. */
+	for (size_t i = (size_t)ordering->column + 1; !order && i < ordering->table->columns.count;
+	     i++)
+		if (ordering->table->columns.at[i].flags & COLUMN_WEIGHT)
+			order = compare_cells(a[i], b[i]);
 	for (size_t i = 0; !order && i < ordering->table->columns.count; i++)
 		order = compare_cells(a[i], b[i]);
 	return order ? order : COMPARE(first, second);
