@@ -1,6 +1,7 @@
 #include "launch/plan.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -149,9 +150,9 @@ static int check_settings(struct measure_settings *settings, struct error *err)
 		pattern_free(pattern);
 	}
 	if (settings->select_file) {
-		const char *absolute = realpath(settings->select_file, NULL);
+		static char absolute[PATH_MAX];
 
-		if (!absolute || access(absolute, R_OK) < 0)
+		if (!realpath(settings->select_file, absolute) || access(absolute, R_OK) < 0)
 			return error_errno(err, "--select: %s", settings->select_file);
 		if (select_check(settings->select_file, err) < 0)
 			return -1;
