@@ -8,6 +8,7 @@ enum {
 	WIDEST_NAME = 90,
 	READABLE_NAME = 36, /* below this, trailing columns give way */
 	NARROWEST_TEXT = 16,
+	SHORT_TEXT = 20, /* such as a date: not worth shortening */
 	READABLE_PROSE = 40,
 	PROSE_INDENT = 4,
 };
@@ -85,6 +86,7 @@ static void measure(const struct table_job *job)
 				(cell.type == CELL_TEXT &&
 				 (strchr(cell.text, ' ') || column->width > READABLE_NAME));
 		}
+		column->shrinks &= column->width > SHORT_TEXT;
 	}
 	strbuf_release(&text);
 }
@@ -193,6 +195,11 @@ static void write_header(const struct table_job *job)
 	render_style(job->out, &job->options->terminal, STYLE_BOLD);
 	vec_each(column, &job->rendering->columns) {
 		format_heading(job, column, &text);
+		if (column->wraps && line_width(job->rendering, SIZE_MAX) + GAP + text.length >
+					     job->options->terminal.width) {
+			end_line(job->out);
+			strbuf_repeat(job->out, " ", PROSE_INDENT);
+		}
 		write_padded(job->out, column, text.data, text.length);
 		strbuf_repeat(job->out, " ", has_bar(job, column) ? BAR_WIDTH + GAP : 0);
 	}

@@ -157,16 +157,28 @@ double estimate_chance_below(const struct estimate *estimate, double supposed)
 	return chance_beyond(estimate, supposed - estimate->change);
 }
 
-double estimate_margin(const struct estimate *estimate)
+static double find_quantile(double freedom)
 {
 	double low = 1.9, high = 13; /* the quantile for endless freedom, and for one degree */
 
 	while (high - low > 0.005) {
 		double middle = (low + high) / 2;
 
-		*(student_tail(middle, MAX(estimate->freedom, 1)) > 0.025 ? &low : &high) = middle;
+		*(student_tail(middle, freedom) > 0.025 ? &low : &high) = middle;
 	}
-	return high * estimate->error;
+	return high;
+}
+
+/* Every row needs a quantile, so they are kept, for whole degrees of freedom. */
+double estimate_margin(const struct estimate *estimate)
+{
+	static double quantiles[100];
+	size_t freedom =
+		estimate->freedom > 1 ? (size_t)MIN(estimate->freedom, COUNT_OF(quantiles) - 1) : 1;
+
+	if (quantiles[freedom] == 0)
+		quantiles[freedom] = find_quantile((double)freedom);
+	return quantiles[freedom] * estimate->error;
 }
 
 enum verdict estimate_verdict(const struct estimate *estimate, double share)

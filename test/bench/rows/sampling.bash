@@ -67,7 +67,7 @@ bench_lammps_loop() {
 		perf "$PERF -F 250 $job $lmp" ours "hpcprof run -q $job $lmp"
 	row "LAMMPS loop time, growth" % "$(calc "100 * $(added ours) / ${median[plain]}")" \
 		perf "$(calc "100 * $(added perf) / ${median[plain]}")" "<1"
-	row "LAMMPS stacks that reach their root" % "$(hpcprof report --format tsv | awk -F'\t' '
+	row "LAMMPS stacks that reach their root" % "$(hpcprof report --format tsv 2>/dev/null | awk -F'\t' '
 		$1 ~ /^\[(broken|cut) stack\]$/ { lost += $5 } END { print 100 - lost }')" "" "" ">99.9"
 }
 
