@@ -2,6 +2,7 @@
 load helpers
 
 # run_console FILE: runs the lines of its console blocks that start with "$ ".
+# shellcheck disable=SC2016 # the backquotes are Markdown's
 run_console() {
 	local line count=0
 	while read -r -u 3 line; do
