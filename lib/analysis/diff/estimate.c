@@ -172,9 +172,9 @@ static double find_quantile(double freedom)
 /* Every row needs a quantile, so they are kept, for whole degrees of freedom. */
 double estimate_margin(const struct estimate *estimate)
 {
-	static double quantiles[100];
-	size_t freedom =
-		estimate->freedom > 1 ? (size_t)MIN(estimate->freedom, COUNT_OF(quantiles) - 1) : 1;
+	enum { MOST_FREEDOM = 99 };
+	static double quantiles[MOST_FREEDOM + 1];
+	size_t freedom = estimate->freedom > 1 ? (size_t)MIN(estimate->freedom, MOST_FREEDOM) : 1;
 
 	if (quantiles[freedom] == 0)
 		quantiles[freedom] = find_quantile((double)freedom);
