@@ -244,9 +244,15 @@ setup_file() {
 	done
 }
 
-@test "a thread that runs in step with the kernel's tick still gets true shares" {
+@test "a thread in step with the kernel's tick is never skewed, and a higher rate samples it all" {
 	need_perf_events
+	# If it sleeps through every tick, the default rate can only say that it missed the work.
 	profile threads in-step
+	local first second missed
+	first=$(cell work total_pct) second=$(cell more_work total_pct) missed=$(cell '[not sampled]' total_pct)
+	between "$(awk "BEGIN { print ${first:-0} + ${second:-0} + ${missed:-0} }")" 85 101
+	between "$(awk "BEGIN { print ${first:-0} - ${second:-0} }")" -35 35
+	hpcprof run -q --rate 1000 threads in-step
 	between "$(cell work total_pct)" 30 65
 	between "$(cell more_work total_pct)" 30 65
 }
