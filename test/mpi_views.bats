@@ -92,3 +92,19 @@ uneven_figures() {
 	contains "$output" "A square sums 313 senders"
 	same "$(hpcprof report --view matrix --format tsv --no-header job | wc -l)" 10000
 }
+
+fortran_names() {
+	need "$(mpi_tool mpifort)"
+	for binding in -DUSE_MPI -DUSE_F08; do
+		"$(mpi_tool mpifort)" -O1 -g "$binding" -o waits "$PROGRAMS/mpi/waits.F90"
+		OMPI_MCA_mpi_yield_when_idle=0 launch 2 ./waits
+		same "$(cell top_1 value --view summary --rank 0)" MPI_Allreduce
+		same "$(hpcprof export --format folded --fold-mpi | grep -io 'waits;.*mpi.*allreduce[^ ]*' | sort -u)" \
+			"waits;MPI_Allreduce"
+		same "$(hpcprof report --format tsv --columns name | grep -iE '^.?mpi_allreduce')" MPI_Allreduce
+	done
+}
+
+@test "samples in Fortran's MPI calls show under the MPI function's name, once" {
+	on_each_mpi fortran_names
+}

@@ -44,25 +44,33 @@ bool function_is_mpi(const struct function *function)
 	       has_prefix(function->module, "libmpi_") || has_prefix(function->module, "libmpich");
 }
 
+static uint32_t add_node(struct catalog *catalog, uint32_t parent, uint32_t place)
+{
+	uint32_t function_id = catalog->places.at[place].function;
+	const struct function *function = &catalog->functions.at[function_id];
+	struct node node =
+		parent == NONE ? (struct node){.owner = NONE} : catalog->nodes.at[parent];
+
+	/* An MPI function and the bindings that lead to it are one call. */
+	if (node.in_mpi && function->kind == FRAME_CODE && has_prefix(function->name, "MPI_") &&
+	    node_place(catalog, parent)->function == function_id)
+		return parent;
+	node.parent = parent;
+	node.place = place;
+	if (KIND_BIT(function->kind) & CODE_KINDS)
+		node.owner = function_id;
+	node.in_mpi |= function_is_mpi(function);
+	*vec_add(&catalog->nodes) = node;
+	return (uint32_t)catalog->nodes.count - 1;
+}
+
 uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t place)
 {
-	uint32_t id = idmap_intern(&catalog->node_ids, id_pair(parent, place),
-				   (uint32_t)catalog->nodes.count);
+	uint64_t key = id_pair(parent, place);
+	uint32_t id = idmap_get(&catalog->node_ids, key);
 
-	if (id == catalog->nodes.count) {
-		uint32_t function_id = catalog->places.at[place].function;
-		const struct function *function = &catalog->functions.at[function_id];
-		struct node node =
-			parent == NONE ? (struct node){.owner = NONE} : catalog->nodes.at[parent];
-
-		node.parent = parent;
-		node.place = place;
-		if (KIND_BIT(function->kind) & CODE_KINDS)
-			node.owner = function_id;
-		node.in_mpi |= function_is_mpi(function);
-		*vec_add(&catalog->nodes) = node;
-	}
-	return id;
+	return id != NONE ? id
+			  : idmap_intern(&catalog->node_ids, key, add_node(catalog, parent, place));
 }
 
 void catalog_release(struct catalog *catalog)

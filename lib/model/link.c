@@ -1,5 +1,7 @@
 #include "model/link.h"
 
+#include "model/mpi.h"
+
 /* The places that a frame stands for, outermost first: several where functions were inlined. */
 struct chain {
 	uint32_t first, count;
@@ -86,6 +88,29 @@ static struct chain single_chain(struct linker *linker, const struct function *f
 	return (struct chain){first, 1};
 }
 
+/* A Fortran binding stands for the MPI function itself, so that each call has one name and row. */
+static void see_through_binding(struct linker *linker, struct function *function)
+{
+	static const char *const libraries[][2] = {{"libmpi_mpifh", "libmpi"},
+						   {"libmpi_usempi", "libmpi"},
+						   {"libmpifort", "libmpi"},
+						   {"libmpichfort", "libmpich"}};
+
+	for (size_t i = 0; i < COUNT_OF(libraries); i++) {
+		const char *name = has_prefix(function->module, libraries[i][0])
+					   ? mpi_name_of_binding(function->name)
+					   : NULL;
+
+		if (!name)
+			continue;
+		linker->text.length = 0;
+		strbuf_format(&linker->text, "%s%s", libraries[i][1],
+			      strchrnul(function->module, '.'));
+		*function = (struct function){FRAME_CODE, name, strbuf_text(&linker->text)};
+		return;
+	}
+}
+
 static struct chain resolve_code(struct linker *linker, const struct module *module,
 				 const char *base_name, uint64_t address)
 {
@@ -96,6 +121,8 @@ static struct chain resolve_code(struct linker *linker, const struct module *mod
 	for (const struct source_frame *frame = frames; frame < frames + count; frame++) {
 		struct function function = {FRAME_CODE, frame->name, base_name, frame->symbol,
 					    frame->flags};
+
+		see_through_binding(linker, &function);
 		struct place place = {catalog_function(linker->catalog, &function), frame->line,
 				      frame->file};
 

@@ -1,6 +1,7 @@
 #include "model/mpi.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "model/records.h"
 
@@ -17,6 +18,29 @@ static const struct {
 const char *mpi_function_name(uint32_t id)
 {
 	return id < MPI_FUNCTIONS ? functions[id].name : NULL;
+}
+
+const char *mpi_name_of_binding(const char *symbol)
+{
+	const char *prefix = strcasestr(symbol, "mpi"), *name = strchr(symbol, '_');
+
+	/* The prefixes are mpi_, pmpi_, pmpir_ and ompi_. */
+	if (!prefix || prefix > symbol + 1 || !name++)
+		return NULL;
+
+	size_t length = (strstr(name, "_f08") ?: strchr(name, '\0')) - name;
+
+	while (length && name[length - 1] == '_')
+		length--;
+	if (length > 2 && !strncmp(name + length - 2, "_f", 2))
+		length -= 2;
+	for (size_t id = 0; id < MPI_FUNCTIONS; id++) {
+		const char *known = functions[id].name + strlen("MPI_");
+
+		if (strlen(known) == length && !strncasecmp(known, name, length))
+			return functions[id].name;
+	}
+	return NULL;
 }
 
 enum mpi_class mpi_class_of(const char *name)

@@ -7,6 +7,9 @@
 /* "MPI_Send"; NULL for an id that is not one. */
 const char *mpi_function_name(uint32_t id);
 
+/* "MPI_Send" for a Fortran binding of it, such as MPI_SEND or ompi_send_f; else NULL. */
+const char *mpi_name_of_binding(const char *symbol);
+
 /* By the name of a FRAME_MPI frame. */
 enum mpi_class mpi_class_of(const char *name);
 
