@@ -62,6 +62,15 @@ static void read_io(struct served *served, bool has_waited)
 	}
 }
 
+/* A process that is killed while stopped keeps the figure. */
+static void note_stop(struct process *process, int64_t state)
+{
+	bool is_stopped = state == 'T' || state == 't';
+
+	if (is_stopped || (state != 'Z' && state != 'X' && process_figure(process, "stopped")))
+		process_set_figure(process, "stopped", is_stopped);
+}
+
 void usage_read(struct served *served)
 {
 	struct usage *usage = &served->usage;
@@ -76,6 +85,7 @@ void usage_read(struct served *served)
 		system = proc_stat(&stat, STAT_SYSTEM_TIME);
 	bool has_waited = proc_stat(&stat, STAT_CHILDRENS_MINOR_FAULTS) > 0;
 
+	note_stop(served->target.process, proc_stat(&stat, STAT_STATE));
 	if (clock_getcpuclockid(served->pid, &clock) == 0) {
 		int64_t cpu_ns = clock_ns(clock);
 
