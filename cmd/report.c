@@ -1,5 +1,6 @@
 /* hpcprof report: prints a view of a run. */
 #include <signal.h>
+#include <unistd.h>
 
 #include "analysis/suggest.h"
 #include "base/output.h"
@@ -201,6 +202,11 @@ static int report(const struct cli_args *args)
 			     ? print_suggestion(run, &err)
 			     : print_view(view ? view : view_default(run), run, &viewing, &err);
 
+	for (size_t i = 0; !run && i < args->count; i++)
+		if (view_find(args->operand[i]) && has_prefix(err.message, args->operand[i]) &&
+		    access(args->operand[i], F_OK) < 0)
+			error_set(&err, "no run or file is named '%s'; did you mean '--view %s'?",
+				  args->operand[i], args->operand[i]);
 	run_free(run);
 	return status < 0 ? cli_fail(&err) : EXIT_SUCCESS;
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 load helpers
+load profiles
 
 @test "--version prints the release" {
 	run -0 hpcprof --version
@@ -34,6 +35,20 @@ load helpers
 	contains "$output" "did you mean 'callers'?"
 	run -125 hpcprof run -rate 100 true
 	contains "$output" "did you mean '--rate'?"
+}
+
+@test "a view given as an input is pointed to --view, and a lone letter suggests nothing" {
+	run -2 hpcprof report hang
+	contains "$output" "did you mean '--view hang'?"
+	run -2 hpcprof report -o out.txt
+	lacks "$output" "did you mean"
+}
+
+@test "--sort and --columns take the headings that text output shows" {
+	profile a.prof <<<$'main;big 3000\nmain;small 1000'
+	run -0 hpcprof report a.prof --format csv --columns name,self,self% --sort -self --exclude main
+	same "$output" $'name,self_s,self_pct\nsmall,1,25\nbig,3,75'
+	run -2 hpcprof report a.prof --sort self%s
 }
 
 @test "a forgotten command gets the whole line to type" {

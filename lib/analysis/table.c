@@ -91,12 +91,25 @@ int table_flagged_column(const struct table *table, enum column_flag flag)
 	return -1;
 }
 
+/* Text output heads self_s with "self", and self_pct with "self%". */
+static bool is_heading_of(const char *heading, const char *column)
+{
+	size_t length = strcspn(heading, "%");
+
+	return !strncasecmp(heading, column, length) &&
+	       !strcmp(column + length, !heading[length] ? "_s" : "_pct") &&
+	       strlen(heading) <= length + 1;
+}
+
 int table_find_column(const struct table *table, const char *name, struct error *err)
 {
 	struct strbuf all = {0};
 
 	vec_each(column, &table->columns)
 		if (!strcasecmp(column->name, name))
+			return (int)(column - table->columns.at);
+	vec_each(column, &table->columns)
+		if (is_heading_of(name, column->name))
 			return (int)(column - table->columns.at);
 	vec_each(column, &table->columns)
 		strbuf_format(&all, "%s%s", all.length ? ", " : "", column->name);

@@ -12,9 +12,14 @@ const struct view *view_find(const char *name)
 
 const char *view_choice(size_t index)
 {
-	registry_each(view, view)
-		if (!index--)
+	registry_each(view, view) {
+		size_t earlier = 0;
+
+		registry_each(view, other)
+			earlier += strcmp(other->name, view->name) < 0;
+		if (earlier == index)
 			return view->name;
+	}
 	return NULL;
 }
 

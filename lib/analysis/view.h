@@ -35,7 +35,7 @@ REGISTRY(view);
 
 /* NULL if there is none. */
 const struct view *view_find(const char *name);
-/* For CLI_CHOICE. */
+/* For CLI_CHOICE: the names, in alphabetical order. */
 const char *view_choice(size_t index);
 /* The view that a report opens on. */
 const struct view *view_default(const struct run *run);

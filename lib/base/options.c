@@ -60,7 +60,7 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate)
 
 	if (typed >= 3 && !strncmp(candidate, suggestion->typed, typed))
 		distance = MIN(distance, 1);
-	if (distance <= (typed > 4 ? 2 : 1) &&
+	if (distance <= (typed > 4 ? 2 : typed > 1) &&
 	    (!suggestion->best || distance < suggestion->distance)) {
 		suggestion->best = candidate;
 		suggestion->distance = distance;
@@ -123,10 +123,14 @@ static int store_number(const struct cli_option *option, const char *text, struc
 
 	if (end != text && *end == '%' && !strcmp(option->metavar, "PERCENT"))
 		end++;
-	if (end == text || *end || errno || !(number >= option->min && number <= option->max))
+	if (end == text || *end || errno || !(number >= option->min && number <= option->max)) {
+		if (option->max >= 1e9 && number <= option->max)
+			return error_set(err, "--%s needs a %snumber, %.15g or more, not '%s'",
+					 option->name, whole ? "whole " : "", option->min, text);
 		return error_set(err, "--%s needs a %snumber from %.15g to %.15g, not '%s'",
 				 option->name, whole ? "whole " : "", option->min, option->max,
 				 text);
+	}
 	if (whole)
 		*(long *)option->value = integer;
 	else
