@@ -81,10 +81,10 @@ setup_file() {
 @test "16 equal threads get equal shares that add up to the CPU time (S10)" {
 	profile threads equal
 	for thread in {1..16}; do
-		between "$(cell work total_s --thread "$thread")" 0.04 0.115
+		between "$(cell work total_s --thread "$thread")" 0.085 0.105
 	done
 	same "$(records thread 7 | awk '$1 >= 100e6 && $1 < 115e6' | wc -l)" 16
-	between "$(cell work total_s)" 1.4 1.7
+	between "$(cell work total_s)" 1.55 1.65
 	cpu_ns=$(records process 14)
 	between "$(records cost 6 | sum)" $((cpu_ns * 99 / 100)) "$cpu_ns"
 }
@@ -156,11 +156,14 @@ setup_file() {
 }
 
 @test "10,000 short threads leak nothing, keep the file small and count in full (S15)" {
-	run -0 hpcprof run -q threads short
-	between "$(records cost 6 | sum)" $((lines[0] * 970000)) $((lines[0] * 1050000))
-	between "$(records thread 1 | wc -l)" 129 150
-	# Beside busy neighbours, more of such short threads end between two ticks.
-	between "$(cell work total_pct)" 15 100
+	for rate in 250 1000; do
+		rm -rf hpcprof.data
+		run -0 hpcprof run -q --rate $rate threads short
+		between "$(records cost 6 | sum)" $((lines[0] * 970000)) $((lines[0] * 1050000))
+		between "$(records thread 1 | wc -l)" 129 150
+		# How much of them the kernel's ticks find depends on the load, so the program asks.
+		between "$(cell work total_s)" "$((lines[1] * 85))e-8" "$((lines[1] * 140))e-8"
+	done
 }
 
 @test "sampling follows a thread that changes its affinity, and alters no mask (S16)" {
@@ -244,17 +247,32 @@ setup_file() {
 	done
 }
 
-@test "a thread in step with the kernel's tick is never skewed, and a higher rate samples it all" {
+@test "a thread that runs in step with the kernel's tick still gets true shares" {
 	need_perf_events
-	# If it sleeps through every tick, the default rate can only say that it missed the work.
 	profile threads in-step
-	local first second missed
-	first=$(cell work total_pct) second=$(cell more_work total_pct) missed=$(cell '[not sampled]' total_pct)
-	between "$(awk "BEGIN { print ${first:-0} + ${second:-0} + ${missed:-0} }")" 85 101
-	between "$(awk "BEGIN { print ${first:-0} - ${second:-0} }")" -35 35
-	hpcprof run -q --rate 1000 threads in-step
 	between "$(cell work total_pct)" 30 65
 	between "$(cell more_work total_pct)" 30 65
+	between "$(cell between_ticks total_pct)" 85 100
+}
+
+@test "a thread that begins to sleep through every tick later on is found too" {
+	need_perf_events
+	profile threads falls-in-step
+	between "$(cell between_ticks total_s)" 0.38 0.58
+}
+
+@test "a thread that keeps its core again goes back to the cheaper ticks" {
+	need_perf_events
+	run -0 hpcprof run -q threads leaves-step
+	between "$(cell more_work total_s)" 0.85 1.05
+	[ "${lines[2]}" = 1 ] || skip "the machine is too busy for it to keep its core"
+	same "${lines[0]} ${lines[1]}" "1 0"
+}
+
+@test "the search for a thread that ticks miss never signals the program that it becomes (S6)" {
+	compile cc sampling/threads.c -D_GNU_SOURCE -pthread -static
+	mv threads next
+	profile threads in-step-exec
 }
 
 @test "a low rate takes few samples that still add up to the CPU time" {

@@ -74,7 +74,7 @@ int64_t blocked_poll(struct served *served)
 	struct target *target = &served->target;
 	int64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
-	if (!served->sampling.attach_forks || target->ended || target->shm->exit_code)
+	if (!served->sampling.on_wall_clock || target->ended || target->shm->exit_code)
 		return 0;
 	if (now_ns < served->next_blocked_ns)
 		return served->next_blocked_ns - now_ns;

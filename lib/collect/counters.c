@@ -9,9 +9,6 @@
 #include "base/strbuf.h"
 #include "collect/events.h"
 
-/* attr.inherit_thread, which older headers lack, in the flags that follow attr.read_format. */
-#define INHERIT_THREAD_BIT (UINT64_C(1) << 35)
-
 struct event_count {
 	const char *name;
 	bool user_only;
@@ -51,19 +48,14 @@ static struct thread_ids threads_of(pid_t pid)
 
 static int open_for_thread(struct counters *counters, struct perf_event_attr *attr, pid_t tid)
 {
-	char *flags_at = (char *)attr + offsetof(struct perf_event_attr, read_format) +
-			 sizeof(attr->read_format);
-	uint64_t flags;
-
 	if (counters->include_children)
 		return event_open(attr, tid);
-	memcpy(&flags, flags_at, sizeof(flags));
-	memcpy(flags_at, &(uint64_t){flags | INHERIT_THREAD_BIT}, sizeof(flags));
+	event_set_flag(attr, EVENT_INHERIT_THREAD, true);
 	int fd = event_open(attr, tid);
 
 	if (fd >= 0 || errno != EINVAL)
 		return fd;
-	memcpy(flags_at, &flags, sizeof(flags));
+	event_set_flag(attr, EVENT_INHERIT_THREAD, false);
 	fd = event_open(attr, tid);
 	counters->include_children = fd >= 0;
 	return fd;
@@ -78,8 +70,7 @@ static void open_event(struct counters *counters, const char *name,
 
 	event->failure = event_parse(name, &attr, &ignored) < 0 ? ENOENT : 0;
 	/* The two clocks run in the kernel too, whatever is asked. */
-	bool is_clock = attr.type == PERF_TYPE_SOFTWARE && attr.config <= PERF_COUNT_SW_TASK_CLOCK;
-	bool wants_kernel = !attr.exclude_kernel && !is_clock;
+	bool wants_kernel = !attr.exclude_kernel && !event_is_clock(&attr);
 
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.inherit = 1;

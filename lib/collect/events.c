@@ -240,6 +240,22 @@ size_t event_name_length(const char *list)
 	return length;
 }
 
+void event_set_flag(struct perf_event_attr *attr, enum event_flag flag, bool value)
+{
+	char *at = (char *)attr + offsetof(struct perf_event_attr, read_format) +
+		   sizeof(attr->read_format);
+	uint64_t flags;
+
+	memcpy(&flags, at, sizeof(flags));
+	flags = (flags & ~(UINT64_C(1) << flag)) | (uint64_t)value << flag;
+	memcpy(at, &flags, sizeof(flags));
+}
+
+bool event_is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
 int event_open(struct perf_event_attr *attr, pid_t tid)
 {
 	int fd = syscall(SYS_perf_event_open, attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);

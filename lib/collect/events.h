@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -15,6 +16,13 @@ int event_parse(const char *name, struct perf_event_attr *attr, struct error *er
 
 /* The length of the first name in a list split by commas, which may also stand inside a name. */
 size_t event_name_length(const char *list);
+
+/* Flags of Linux 5.13, by their bits, as older headers lack them. Older kernels refuse them. */
+enum event_flag { EVENT_INHERIT_THREAD = 35, EVENT_REMOVE_ON_EXEC };
+void event_set_flag(struct perf_event_attr *attr, enum event_flag flag, bool value);
+
+/* Whether it counts nanoseconds. */
+bool event_is_clock(const struct perf_event_attr *attr);
 
 /*
  * perf_event_open() on a thread, on any CPU, close-on-exec. Where only user space may be counted,

@@ -121,7 +121,7 @@ static void attach_parts(struct served *served, bool paused)
 	calibrate(served);
 	served->attached_ticks = now.ticks;
 	served->attached_ns = now.ns - served->start_ns;
-	served->next_poll_ns = now.ns + (served->sampling.attach_forks ? 0 : FIRST_POLL_NS);
+	served->next_poll_ns = now.ns + (served->sampling.on_wall_clock ? 0 : FIRST_POLL_NS);
 	served->next_checkpoint_ns =
 		now.ns + checkpoint_interval_ns(0, head->rank, head->ranks,
 						target->config->settings.timeline);
@@ -189,6 +189,8 @@ static int64_t poll_parts(struct served *served)
 	threads_discover(served);
 	modules_discover(served);
 	if ((asked_ns = blocked_poll(served)) > 0)
+		wait_ns = MIN(wait_ns, asked_ns);
+	if ((asked_ns = missed_poll(served)) > 0)
 		wait_ns = MIN(wait_ns, asked_ns);
 	registry_each(collect_part, part)
 		if (part->poll && (asked_ns = part->poll(&served->target)) > 0)
@@ -310,6 +312,7 @@ void served_free(struct served *served)
 	if (served->pidfd >= 0)
 		close(served->pidfd);
 	remote_release(served);
+	missed_release(served);
 	vec_release(&served->threads);
 	vec_release(&served->modules);
 	vec_release(&served->blocked);

@@ -26,12 +26,17 @@ bool proc_read(struct proc_file *file, pid_t pid, pid_t tid, const char *name)
 	return length > 0;
 }
 
-int64_t proc_labelled(const struct proc_file *file, const char *label)
+const char *proc_after(const struct proc_file *file, const char *label)
 {
 	for (const char *at = file->text; (at = strstr(at, label)); at++)
 		if (at == file->text || at[-1] == '\n')
-			return strtoll(at + strlen(label), NULL, 10);
-	return -1;
+			return at + strlen(label);
+	return NULL;
+}
+
+int64_t proc_labelled(const struct proc_file *file, const char *label)
+{
+	return strtoll(proc_after(file, label) ?: "-1", NULL, 10);
 }
 
 int64_t proc_stat(const struct proc_file *file, enum stat_field field)

@@ -12,7 +12,8 @@ struct proc_file {
 /* A `tid` of 0 means the whole process. On a failure the text is empty and errno is set. */
 bool proc_read(struct proc_file *file, pid_t pid, pid_t tid, const char *name);
 
-/* The number after a label such as "VmHWM:", or -1. */
+/* What follows a label such as "VmHWM:", or NULL; and the number there, or -1. */
+const char *proc_after(const struct proc_file *file, const char *label);
 int64_t proc_labelled(const struct proc_file *file, const char *label);
 
 /* As proc(5) numbers the fields of `stat`. */

@@ -11,11 +11,6 @@ static int64_t samples_period_ns(const struct measure_settings *settings)
 	return NS_PER_SECOND / (settings->rate_hz > 0 ? settings->rate_hz : DEFAULT_RATE_HZ);
 }
 
-static bool is_clock(const struct perf_event_attr *event)
-{
-	return event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK;
-}
-
 /* Odd numbers, so that sampling does not fall in step with a loop. */
 static uint64_t event_period(const struct perf_event_attr *event, uint64_t period_ns)
 {
@@ -24,7 +19,7 @@ static uint64_t event_period(const struct perf_event_attr *event, uint64_t perio
 			   event->config != PERF_COUNT_HW_CACHE_REFERENCES &&
 			   event->config != PERF_COUNT_HW_BRANCH_MISSES;
 
-	if (is_clock(event))
+	if (event_is_clock(event))
 		return period_ns;
 	if (event->type == PERF_TYPE_SOFTWARE)
 		return period_ns / 250000 | 1;
@@ -40,7 +35,7 @@ static struct sample_settings choose_settings(const struct measure_settings *wan
 
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	settings.tick_ns = MAX(tick.tv_nsec, 1000000);
-	settings.attach_forks = wanted->clock && !strcmp(wanted->clock, "wall");
+	settings.on_wall_clock = wanted->clock && !strcmp(wanted->clock, "wall");
 	if (event)
 		settings.source = SAMPLE_ON_EVENT;
 	else if (wanted->rate_hz > DEFAULT_RATE_HZ && settings.period_ns < settings.tick_ns * 0.99)
@@ -63,7 +58,7 @@ void samples_attach(struct target *target)
 	target->shm->parts[SHM_SAMPLE] = offset;
 	if (wanted->sample_event)
 		process_metric(target->process, SOURCE_SAMPLES, wanted->sample_event,
-			       is_clock(&settings->event) ? "ns" : wanted->sample_event);
+			       event_is_clock(&settings->event) ? "ns" : wanted->sample_event);
 	else
 		process_metric(target->process, SOURCE_SAMPLES, "time", "ns");
 }

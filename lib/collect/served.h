@@ -20,12 +20,18 @@ struct served_module {
 	bool has_lines;
 };
 
+struct missed_thread {
+	int64_t due_ns; /* its sample tree's when it was prompted; 0 if it was not */
+	int prompt_fd; /* -1 if prompting failed */
+};
+
 struct served_thread {
 	shm_offset offset;
 	bool cpu_is_current; /* and not as it was last seen before the thread was killed */
 	uint32_t turns;
 	uint32_t blocked_path;
 	int64_t blocked_at_cpu_ns;
+	struct missed_thread missed;
 };
 
 /* One reading of both clocks. */
@@ -61,7 +67,7 @@ struct served {
 	VEC(struct cost) blocked;
 	struct idmap blocked_indexes;
 	uint64_t blocked_ticks; /* the measured clock at the last look */
-	int64_t next_blocked_ns;
+	int64_t next_blocked_ns, next_missed_ns, last_prompt_ns;
 };
 
 static inline struct served *served_of(const struct target *target)
@@ -142,3 +148,7 @@ uint32_t samples_gap(struct target *target, uint32_t parent, enum sample_mark ma
 /* blocked.c. Polling returns the nanoseconds until it is due again, or 0. */
 int64_t blocked_poll(struct served *served);
 void blocked_snapshot(struct served *served);
+
+/* missed.c. Polling returns the same. */
+int64_t missed_poll(struct served *served);
+void missed_release(struct served *served);

@@ -5,7 +5,13 @@
 
 #include "runtime/layout/shm.h"
 
-/* A thread on ticks turns to the precise clock if ticks keep missing it. */
+/* The one that glibc keeps for cancelling threads. It lets no program block, catch or wait for it.
+ */
+enum { SAMPLE_SIGNAL = 32 };
+
+/* A thread on ticks turns to the precise clock when a sample is this many ticks late. */
+enum { LATE_TICK_LIMIT = 3 };
+
 enum sample_source {
 	SAMPLE_ON_TICKS, /* a timer on the thread's CPU time, which the kernel checks at its tick */
 	SAMPLE_PRECISELY, /* `event` is a clock for user time; the timer covers the kernel's */
@@ -15,7 +21,7 @@ enum sample_source {
 /* The process's part. */
 struct sample_settings {
 	uint32_t source;
-	uint32_t attach_forks; /* at once: a child that only sleeps is of interest too */
+	uint32_t on_wall_clock; /* the collector samples blocked threads too */
 	uint64_t period_ns, tick_ns;
 	struct perf_event_attr event;
 	_Atomic int32_t timer_error, event_error; /* errno, if a thread could not get one */
@@ -58,6 +64,7 @@ struct sample_thread {
 	_Atomic shm_offset latest;
 	uint32_t node_count;
 	uint64_t paused_weight, paused_count;
+	_Atomic int64_t due_ns; /* the CPU time of its next sample, while on ticks alone; else 0 */
 	uint64_t startup_ns; /* CPU time from before sampling began */
 };
 

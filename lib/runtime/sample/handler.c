@@ -25,8 +25,10 @@ SIGNAL_SAFE void sampler_attach(struct rt_thread *thread, struct sampler *sample
 	sampler->last_depth = 0;
 	sampler->shared = taken_over ? rt_at(thread, taken_over)
 				     : hpcprof_rt_alloc(thread, sizeof(*sampler->shared));
-	if (sampler->shared)
+	if (sampler->shared) {
+		sampler->shared->due_ns = sampler->is_running ? sampler->due_ns : 0;
 		thread->shared->parts[SHM_SAMPLE] = rt_offset(thread, sampler->shared);
+	}
 	if (!sampler->rules_are_stale)
 		return;
 	/* They name modules in the memory of the process that this one was forked from. */
@@ -149,6 +151,7 @@ SIGNAL_SAFE void sampler_on_signal(const siginfo_t *info, const ucontext_t *cont
 	struct sample_thread *shared = sampler->shared;
 	uint64_t weight = sampler_weigh(sampler, info);
 
+	sampler_choose_source(sampler, info);
 	if (!weight)
 		return;
 	if (clock_is_paused(thread->shm->measured_clock)) {

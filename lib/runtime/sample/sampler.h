@@ -1,9 +1,4 @@
-/*
- * sampler.h: interrupts each thread as it uses the processor, and adds its stack to its tree.
- *
- * The signal is the one that glibc keeps for cancelling threads. The C library lets no program
- * block, catch or wait for it, so programs keep all of their signals and never see ours.
- */
+/* sampler.h: interrupts each thread as it uses the processor, and adds its stack to its tree. */
 #pragma once
 
 #include <signal.h>
@@ -11,8 +6,6 @@
 #include "runtime/core/runtime.h"
 #include "runtime/layout/sample.h"
 #include "runtime/unwind/unwind.h"
-
-enum { SAMPLE_SIGNAL = 32 };
 
 /* A step of the path that was stored last. The next one mostly starts the same way. */
 struct path_step {
@@ -26,19 +19,25 @@ struct own_unwinder {
 	struct unwinder unwinder;
 };
 
+/* Some time on the precise clock, after which the thread may go back to ticks. */
+struct stretch {
+	int64_t start_ns, start_cpu_ns;
+	unsigned ticks, length_ticks;
+};
+
 /* A thread's own. Large members come last, so that pages that are not needed stay untouched. */
 struct sampler {
 	struct sample_thread *shared;
-	bool is_running, is_main, rules_are_stale, has_backtraced;
+	bool is_running, is_main, rules_are_stale, has_backtraced, clock_has_fired;
 	int timer; /* -1 if there is none */
 	void *event_page; /* NULL if there is none */
 	uintptr_t stack_low, stack_high;
 	uintptr_t mapped_low; /* all from here to stack_high can be read */
 	int64_t kernel_ns; /* the thread's time in the kernel that samples have stood for */
 	int64_t counted_ns; /* its CPU time that they have stood for, under the precise clock */
-	unsigned
-		lateness; /* rises with each timer signal that is late, and falls with the others */
-	bool has_tried_precise;
+	int64_t due_ns; /* as in struct sample_thread */
+	int64_t lateness; /* rises with each late timer signal, and falls with the others */
+	struct stretch stretch;
 	int64_t last_signal_ns;
 	unsigned signals_in_a_row;
 	size_t last_depth;
@@ -59,12 +58,16 @@ void sampler_init(struct shm_header *shm);
 void sampler_start(struct sampler *sampler, size_t stack_bytes);
 /* Samples user time by a perf clock, and only the kernel's by the timer. Fails with -errno. */
 SIGNAL_SAFE long sampler_start_precise(struct sampler *sampler);
+SIGNAL_SAFE void sampler_return_to_ticks(struct sampler *sampler);
 void sampler_restart_in_child(struct sampler *sampler);
 void sampler_stop(struct sampler *sampler);
 
 /* signal.c */
 void signal_claim(void);
 SIGNAL_SAFE void signal_guard_queue(void);
+
+/* source.c: follows each signal, and moves the thread between ticks and the precise clock. */
+SIGNAL_SAFE void sampler_choose_source(struct sampler *sampler, const siginfo_t *info);
 
 /* weight.c: what a signal stands for; 0 if it is to be ignored. */
 SIGNAL_SAFE uint64_t sampler_weigh(struct sampler *sampler, const siginfo_t *info);

@@ -1,5 +1,4 @@
-/* signal.c: shares the sample signal with the C library, which cancels threads by it. Signal-safe.
- */
+/* signal.c: shares the sample signal with the C library. Signal-safe. */
 #include "runtime/core/state.h"
 
 /* glibc's sigaction() refuses this signal, so the kernel's own form is needed. */
@@ -27,7 +26,7 @@ static SIGNAL_SAFE void on_signal(int number, siginfo_t *info, void *context)
 {
 	const ucontext_t *interrupted = context;
 
-	if (info->si_code == SI_TIMER || info->si_code == POLL_IN) {
+	if (info->si_code == SI_TIMER || info->si_code == POLL_IN || info->si_code == POLL_HUP) {
 		sampler_on_signal(info, interrupted);
 	} else if (library_action.flags & SA_SIGINFO) {
 		sys_mask_signals(SIG_SETMASK,

@@ -39,6 +39,16 @@ static SIGNAL_SAFE long set_timer(struct sampler *sampler, uint64_t first_ns, ui
 	return SYS(timer_settime, sampler->timer, 0, &times, NULL);
 }
 
+static SIGNAL_SAFE long use_ticks(struct sampler *sampler, uint64_t first_ns)
+{
+	long result = set_timer(sampler, first_ns, sampler_settings.period_ns);
+
+	sampler->lateness = 0;
+	if (result == 0)
+		sampler->due_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) + (int64_t)first_ns;
+	return result;
+}
+
 static long start_timer(struct sampler *sampler, bool is_forked)
 {
 	struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL};
@@ -52,7 +62,7 @@ static long start_timer(struct sampler *sampler, bool is_forked)
 
 	if (result < 0)
 		return result;
-	return set_timer(sampler, is_forked ? period_ns : 1 + phase - phase % tick_ns, period_ns);
+	return use_ticks(sampler, is_forked ? period_ns : 1 + phase - phase % tick_ns);
 }
 
 /* A mapping of the event's first page keeps it alive, so that no descriptor stays open. */
@@ -79,7 +89,8 @@ SIGNAL_SAFE long sampler_start_precise(struct sampler *sampler)
 {
 	const uint64_t at_every_tick_ns = 1000;
 
-	sampler->has_tried_precise = true;
+	sampler->due_ns = 0;
+	sampler->clock_has_fired = false;
 	sampler->kernel_ns = sampler_kernel_ns();
 	sampler->counted_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
@@ -90,6 +101,13 @@ SIGNAL_SAFE long sampler_start_precise(struct sampler *sampler)
 	return result;
 }
 
+SIGNAL_SAFE void sampler_return_to_ticks(struct sampler *sampler)
+{
+	SYS(munmap, sampler->event_page, rt_process.page_bytes);
+	sampler->event_page = NULL;
+	use_ticks(sampler, sampler_settings.period_ns);
+}
+
 static void start_interrupts(struct sampler *sampler, bool is_forked)
 {
 	struct sample_settings *shared = shared_settings();
@@ -97,8 +115,8 @@ static void start_interrupts(struct sampler *sampler, bool is_forked)
 	long timer = 0, event = 0;
 
 	sampler->is_running = true;
-	sampler->has_tried_precise = source != SAMPLE_ON_TICKS;
-	sampler->lateness = 0;
+	sampler->due_ns = 0;
+	sampler->stretch = (struct stretch){0};
 	sampler->timer = -1;
 	sampler->event_page = NULL;
 	sampler->kernel_ns = 0;
@@ -110,6 +128,8 @@ static void start_interrupts(struct sampler *sampler, bool is_forked)
 		timer = start_timer(sampler, is_forked);
 	if (source == SAMPLE_PRECISELY)
 		event = sampler_start_precise(sampler);
+	if (sampler->shared)
+		sampler->shared->due_ns = sampler->due_ns;
 	if (timer < 0 && shared)
 		shared->timer_error = (int32_t)-timer;
 	if (event < 0 && shared)
@@ -153,7 +173,8 @@ void sampler_restart_in_child(struct sampler *sampler)
 {
 	sampler->shared = NULL;
 	start_interrupts(sampler, true);
-	if (sampler_settings.attach_forks)
+	/* Then a child that only sleeps is of interest too. */
+	if (sampler_settings.on_wall_clock)
 		attach_thread();
 }
 

@@ -7,8 +7,6 @@ enum {
 	CLOCK_USER = ~0 * 8 + 5,
 	/* One signal stands for at most this many ticks that did not find the thread running. */
 	MISSED_TICK_LIMIT = 8,
-	LATE_SIGNAL_POINTS = 4,
-	LATENESS_LIMIT = 10,
 };
 
 static SIGNAL_SAFE int64_t least(int64_t a, int64_t b)
@@ -33,13 +31,16 @@ static SIGNAL_SAFE int64_t take_kernel_ns(struct sampler *sampler)
 	return new_ns;
 }
 
-/* Beside the precise clock, a tick counts only if it found the thread in the kernel. */
+/*
+ * Beside the precise clock, a tick counts only if it found the thread in the kernel; or before the
+ * clock's first signal, which a short thread never gets.
+ */
 static SIGNAL_SAFE int64_t weigh_kernel_tick(struct sampler *sampler)
 {
 	int64_t found_ns = take_kernel_ns(sampler);
 
 	if (!found_ns)
-		return 0;
+		return sampler->clock_has_fired ? 0 : (int64_t)sampler_settings.tick_ns;
 
 	int64_t cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	int64_t uncounted_ns = cpu_ns - sampler->counted_ns;
@@ -50,40 +51,42 @@ static SIGNAL_SAFE int64_t weigh_kernel_tick(struct sampler *sampler)
 	return found_ns;
 }
 
-/*
- * A thread that shares its core, or wakes by the clock, runs in step with the kernel's tick. Then
- * ticks see a skewed part of its work, which shows in late signals, and it needs the precise clock.
- */
-static SIGNAL_SAFE void watch_lateness(struct sampler *sampler, int64_t late_ticks)
-{
-	if (late_ticks)
-		sampler->lateness += LATE_SIGNAL_POINTS * least(late_ticks, MISSED_TICK_LIMIT);
-	else if (sampler->lateness)
-		sampler->lateness--;
-	if (sampler->lateness > LATENESS_LIMIT && !sampler->has_tried_precise)
-		sampler_start_precise(sampler);
-}
-
 static SIGNAL_SAFE int64_t weigh_timer(struct sampler *sampler, int overruns)
 {
 	int64_t period_ns = (int64_t)sampler_settings.period_ns;
 	int64_t tick_ns = (int64_t)sampler_settings.tick_ns, late_ns = overruns * period_ns;
 
+	/* A thread that is shorter than a tick is found by one only now and then. */
+	if (!overruns)
+		return period_ns > tick_ns ? period_ns : tick_ns;
 	/* After a long system call this is the place. After the signal was held back it is not. */
 	if (late_ns > MISSED_TICK_LIMIT * tick_ns)
 		late_ns = least(late_ns, take_kernel_ns(sampler));
-	watch_lateness(sampler, overruns * period_ns / tick_ns);
 	return period_ns + late_ns;
+}
+
+/* The collector's prompt comes in place of a timer signal that is overdue. */
+static SIGNAL_SAFE int64_t weigh_prompt(const struct sampler *sampler)
+{
+	int64_t late_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - sampler->due_ns;
+
+	if (late_ns < 0)
+		return 0;
+	return (int64_t)sampler_settings.period_ns +
+	       least(late_ns, MISSED_TICK_LIMIT * (int64_t)sampler_settings.tick_ns);
 }
 
 SIGNAL_SAFE uint64_t sampler_weigh(struct sampler *sampler, const siginfo_t *info)
 {
+	if (info->si_code == POLL_HUP)
+		return sampler->due_ns ? weigh_prompt(sampler) : 0;
 	if (!sampler->event_page)
 		return info->si_code == SI_TIMER ? weigh_timer(sampler, info->si_overrun) : 0;
 
 	int64_t weight = info->si_code == SI_TIMER ? weigh_kernel_tick(sampler)
 						   : (int64_t)sampler_settings.event.sample_period;
 
+	sampler->clock_has_fired |= info->si_code != SI_TIMER;
 	sampler->counted_ns += weight;
 	return weight;
 }

@@ -33,31 +33,44 @@ static void equal(void)
 	run_threads(16, work_for, 100);
 }
 
-static int count_lines(const char *path)
+static int count_lines(const char *path, const char *holding)
 {
 	FILE *file = fopen(path, "r");
 	int lines = 0;
 
-	for (int c; file && (c = getc(file)) != EOF;)
-		lines += c == '\n';
+	for (char line[PATH_MAX]; file && fgets(line, sizeof(line), file);)
+		lines += strstr(line, holding) != NULL;
 	if (file)
 		fclose(file);
 	return lines;
+}
+
+static _Atomic int found_us;
+
+/* This clock of a thread moves only when one of the kernel's ticks finds it running. */
+static void *count_ticks_in_work(void *ms)
+{
+	const clockid_t by_ticks = ~0 * 8 + 4;
+	double before = clock_ms(by_ticks);
+
+	work(*(double *)ms);
+	found_us += (int)((clock_ms(by_ticks) - before) * 1000);
+	return NULL;
 }
 
 static void short_lived(void)
 {
 	run_threads(4, work_for, 0.1);
 
-	int timer_lines = count_lines("/proc/self/timers");
-	int mappings = count_lines("/proc/self/maps"), free_fd = dup(0);
+	int timer_lines = count_lines("/proc/self/timers", "");
+	int mappings = count_lines("/proc/self/maps", ""), free_fd = dup(0);
 
 	close(free_fd);
 	for (int i = 0; i < 2500; i++)
-		run_threads(4, work_for, 0.2);
-	CHECK(count_lines("/proc/self/timers") == timer_lines && dup(0) == free_fd);
-	CHECK(count_lines("/proc/self/maps") < mappings + 20);
-	printf("%.0f\n", clock_ms(CLOCK_PROCESS_CPUTIME_ID));
+		run_threads(4, count_ticks_in_work, 0.2);
+	CHECK(count_lines("/proc/self/timers", "") == timer_lines && dup(0) == free_fd);
+	CHECK(count_lines("/proc/self/maps", "") < mappings + 20);
+	printf("%.0f\n%d\n", clock_ms(CLOCK_PROCESS_CPUTIME_ID), found_us);
 }
 
 static void moves(void)
@@ -187,20 +200,60 @@ static void half_in_kernel(void)
 	}
 }
 
-/* Runs for three quarters of each of the kernel's ticks, always the same. */
-static void in_step(void)
+/* Runs for the same part of each of the kernel's ticks, and sleeps through the ticks themselves. */
+static APART void between_ticks(double ms, double part)
 {
+	double end = clock_ms(CLOCK_THREAD_CPUTIME_ID) + ms;
 	struct timespec tick, now;
 
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-	while (clock_ms(CLOCK_THREAD_CPUTIME_ID) < 1000) {
+	while (clock_ms(CLOCK_THREAD_CPUTIME_ID) < end) {
 		clock_gettime(CLOCK_MONOTONIC, &now);
-		usleep((tick.tv_nsec - now.tv_nsec % tick.tv_nsec) / 1000);
-		work((double)tick.tv_nsec * 0.37e-6);
-		more_work((double)tick.tv_nsec * 0.37e-6);
+		CHECK(usleep((tick.tv_nsec - now.tv_nsec % tick.tv_nsec) / 1000) == 0);
+		work((double)tick.tv_nsec * part * 0.5e-6);
+		more_work((double)tick.tv_nsec * part * 0.5e-6);
 	}
 }
 
-MODES({"in-step", in_step}, {"equal", equal}, {"short", short_lived}, {"moves", moves},
+static void in_step(void)
+{
+	between_ticks(1000, 0.74);
+}
+
+static void *fall_in_step(void *ms)
+{
+	work(300);
+	between_ticks(*(double *)ms, 0.3);
+	return NULL;
+}
+
+static void falls_in_step(void)
+{
+	run_threads(1, fall_in_step, 500);
+}
+
+/* Prints whether a perf clock samples it after each part, and whether it then kept its core. */
+static void leaves_step(void)
+{
+	between_ticks(300, 0.5);
+	printf("%d\n", count_lines("/proc/self/maps", "[perf_event]"));
+
+	double start = clock_ms(CLOCK_MONOTONIC);
+
+	more_work(800);
+	printf("%d\n%d\n", count_lines("/proc/self/maps", "[perf_event]"),
+	       clock_ms(CLOCK_MONOTONIC) - start < 807);
+}
+
+/* Becomes ./next while the collector is prompting it. */
+static void in_step_exec(void)
+{
+	between_ticks(16, 0.5);
+	usleep(100000);
+	CHECK(execl("./next", "next", "in-step", NULL) == 0);
+}
+
+MODES({"in-step", in_step}, {"falls-in-step", falls_in_step}, {"leaves-step", leaves_step},
+      {"in-step-exec", in_step_exec}, {"equal", equal}, {"short", short_lived}, {"moves", moves},
       {"smallest", smallest_stack}, {"main-leaves", main_leaves}, {"c11", c11}, {"waits", waits},
       {"faults", faults}, {"kernel", half_in_kernel})
