@@ -239,7 +239,7 @@ main/catcher/skipped_inline/jumper 1'
 @test "calls, longjmp and libomp's entry point work on AArch64, with signed return addresses" {
 	local cross=aarch64-linux-gnu-gcc runtime=$PWD/arm/lib/hpcprof/libhpcprof.so
 	need qemu-aarch64 "$cross"
-	env -u MAKEFLAGS make -s -j2 -C "$ROOT" CC="$cross" CFLAGS=-O2 LDFLAGS= BUILD="$PWD/arm" "$runtime"
+	make -s -j2 -C "$ROOT" CC="$cross" CFLAGS=-O2 BUILD="$PWD/arm" "$runtime"
 	emulate() {
 		profile env -u LD_PRELOAD qemu-aarch64 -L /usr/aarch64-linux-gnu -cpu max,pauth-impdef=on \
 			-E LD_PRELOAD="$runtime" "$@"

@@ -37,7 +37,7 @@ build_comparison() {
 
 @test "the runtime samples an AArch64 program with whole stacks" {
 	need qemu-aarch64 "$CROSS"
-	env -u MAKEFLAGS make -s -j2 -C "$ROOT" CC="$CROSS" CFLAGS=-O2 LDFLAGS= BUILD="$PWD/arm" \
+	make -s -j2 -C "$ROOT" CC="$CROSS" CFLAGS=-O2 BUILD="$PWD/arm" \
 		"$PWD/arm/lib/hpcprof/libhpcprof.so"
 	compile "$CROSS" sampling/stacks.c -D_GNU_SOURCE -mbranch-protection=standard
 	profile env -u LD_PRELOAD "${EMULATE[@]}" -cpu max,pauth-impdef=on \
