@@ -57,18 +57,20 @@ row() {
 	awk -v feature="$1" -v unit="$2" -v ours="$3" -v peer="$4" -v theirs="$5" -v target="$6" -v peak="${7:-}" '
 	function shown(value) { return value == "" ? "" : sprintf(value >= 1000 ? "%.0f %s" : "%.3g %s", value, unit) }
 	BEGIN {
-		ratio = theirs == "" ? "" : ours > 0 ? (unit ~ /\/s$/ ? ours / theirs : theirs / ours) : "inf"
+		ratio = theirs == "" || ours <= 0 || theirs <= 0 ? "" : unit ~ /\/s$/ ? ours / theirs : theirs / ours
 		verdict = target == "" ? "" : "met"
 		for (i = split(target, goals, /, */); i; i--) {
 			goal = goals[i]
-			if (goal ~ /x$/) met = ratio == "inf" || ratio >= goal + 0
+			if (goal ~ /x$/) met = ratio != "" && ratio >= goal + 0
 			else if (goal ~ /MB peak$/) met = peak / 1e6 <= goal + 0
 			else if (goal ~ /^>/) met = ours + 0 >= substr(goal, 2) + 0
 			else met = ours + 0 <= substr(goal, 2) + 0
 			if (!met) verdict = "MISSED"
 		}
+		# A cost below zero says only that the two runs differed by more than the cost.
+		if (ours < 0 || theirs < 0) verdict = "NOISE"
 		printf "%-58s %14s  %-22s %14s %8s %9s  %-18s %s\n", feature, shown(ours), peer, shown(theirs),
-			ratio == "" ? "" : ratio == "inf" ? "-" : sprintf(ratio < 100 ? "%.2fx" : "%.0fx", ratio),
+			ratio == "" ? "" : sprintf(ratio < 100 ? "%.2fx" : "%.0fx", ratio),
 			peak == "" ? "" : sprintf("%.1f MB", peak / 1e6), target, verdict
 	}'
 }
