@@ -63,8 +63,7 @@ int wrapper_execute(struct wrapped *commands, size_t count)
 			return fail_as_status(&err);
 	for (long round = -plan.warmups; round < plan.repeats; round++) {
 		for (size_t turn = 0; turn < count; turn++) {
-			/* Every other round goes backwards, so that neither command always comes
-			 * first. */
+			/* Every other round goes backwards, so that neither is always first. */
 			struct wrapped *wrapped = &commands[round & 1 ? count - 1 - turn : turn];
 			bool is_last = round == plan.repeats - 1 && turn == count - 1;
 			enum session_kind kind = round < 0               ? SESSION_WARMUP
@@ -104,11 +103,11 @@ bool wrapper_close(struct wrapped *wrapped)
 	if (!run_folder_has_profiles(job->run.folder)) {
 		/* Otherwise it would hide the newest run that has something to show. */
 		run_folder_remove(job->run.folder, &err);
-		if (!wrapped->status)
-			say("nothing was measured%s",
-			    job->one_launch ? " that this host can see; if the launcher does not "
-					      "pass on the environment, put hpcprof inside it"
-					    : "");
+		if (job->one_launch && !wrapped->status)
+			say("nothing was measured that this host can see; if the launcher does not "
+			    "pass on the environment, put hpcprof inside it");
+		else if (job->one_launch || !wrapped->status)
+			say("nothing was measured");
 		return false;
 	}
 	if (!plan_is_stat() &&

@@ -60,6 +60,21 @@ load launch
 	done
 }
 
+@test "a signal to the wrapper and then to its group, as timeout sends it, arrives once" {
+	compile gcc launch/count_signals.c
+	setsid hpcprof run -q ./count_signals >count 3>&- &
+	eventually test -s ready
+	eventually pgrep -P $! signal-witness >witness
+	# This holds the wrapper between the two.
+	kill -STOP "$(<witness)"
+	kill -TERM $!
+	eventually grep -q '^ShdPnd:.*0000$' /proc/$!/status
+	kill -TERM -- -$!
+	kill -CONT "$(<witness)"
+	wait $!
+	same "$(<count)" 0
+}
+
 @test "stopping and continuing the wrapper stops and continues the program" {
 	compile gcc launch/count_signals.c
 	is_in_state() { [[ $(ps -o state= -p "$1") == "$2" ]]; }
@@ -110,6 +125,20 @@ load launch
 	run -127 hpcprof run ./orphan
 	contains "$output" interpreter
 	same "$(find . -name run)" ""
+}
+
+@test "a quoted command and a leading assignment are explained" {
+	run -127 hpcprof run "true -x"
+	contains "$output" "leave out the quotes"
+	run -127 hpcprof run FOO=1 true
+	contains "$output" "put it in front of hpcprof"
+}
+
+@test "a launcher that starts no rank leaves no run, and hpcprof says so" {
+	need mpirun.openmpi
+	run ! hpcprof run mpirun.openmpi -np 1 ./missing
+	contains "$output" "hpcprof: nothing was measured"
+	same "$(ls hpcprof.data)" ""
 }
 
 @test "bad options and an unwritable folder get 125 before the program starts" {

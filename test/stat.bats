@@ -155,6 +155,15 @@ with_counters() {
 	done
 }
 
+@test "after a pause, stat says which of its figures cover the whole run" {
+	need_counters
+	run -0 hpcprof stat -e page-faults "$FAULTS" 1000 off 4000
+	contains "$output" "a pause stopped the events alone"
+	contains "$(hpcprof report --view counters 2>&1)" "a pause stopped the events alone"
+	run -0 hpcprof stat -e page-faults "$FAULTS" 1000
+	lacks "$output" pause
+}
+
 # tell COMMAND: sends it, and waits for the answer.
 tell() {
 	echo "$1" >commands

@@ -18,8 +18,7 @@ void child_note_inheritance(void)
 
 	/* The collector raises this one. */
 	getrlimit(RLIMIT_NOFILE, &open_files);
-	/* A closed standard descriptor stays closed for the program, and none of ours may take it.
-	 */
+	/* A closed standard descriptor stays closed for the program: none of ours may take it. */
 	while ((fd = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
 		continue;
 	close(fd);
@@ -29,6 +28,10 @@ int child_cannot_start(const char *name, int code)
 {
 	if (code != ENOENT)
 		say("cannot execute %s: %s", name, strerror(code));
+	else if (access(name, F_OK) < 0 && name[strcspn(name, "= /")] == '=')
+		say("%s: command not found; to set a variable, put it in front of hpcprof", name);
+	else if (access(name, F_OK) < 0 && strchr(name, ' '))
+		say("%s: command not found; if it has arguments, leave out the quotes", name);
 	else if (access(name, F_OK) < 0)
 		say("%s: %s", name, strchr(name, '/') ? "no such file" : "command not found");
 	else if (strchr(name, '/'))

@@ -23,11 +23,9 @@ enum {
 	STRAGGLERS_MS = 200,
 	/* A collector that the runtime started stays this long for more processes. */
 	LINGER_MS = 1000,
-	/* Without a runtime, a first profile then shows that the program ran, should all be killed.
-	 */
+	/* Without a runtime, a first profile shows that the program ran, should all be killed. */
 	FIRST_NOTE_MS = 1000,
-	/* A program has no handlers before this, and a quick one is better timed without the fork.
-	 */
+	/* A program has no handlers yet, and a quick one is better timed without the fork. */
 	WITNESS_DELAY_MS = 3,
 };
 
@@ -41,7 +39,7 @@ struct session {
 	struct collector *collector; /* NULL under stat, and around a launcher */
 	struct counters *counters; /* of the child, where no collector counts */
 	struct control *control;
-	bool paused;
+	bool paused, was_paused;
 	bool notes_child; /* the wrapper itself writes the child's profile */
 	struct arena arena;
 };
@@ -101,6 +99,7 @@ static void set_paused(void *context, bool paused)
 	struct session *session = context;
 
 	session->paused = paused;
+	session->was_paused |= paused;
 	if (session->collector)
 		collector_set_paused(session->collector, -1, paused);
 	if (session->counters)
@@ -117,6 +116,9 @@ static void write_child_profile(struct session *session, const char *warning)
 	child_describe(&session->child, process);
 	if (session->counters)
 		counters_read(session->counters, process);
+	if (session->was_paused)
+		process_warn(process, "a pause stopped the events alone: times, memory, faults, "
+				      "switches and bytes cover the whole run");
 	if (warning)
 		process_warn(process, "%s", warning);
 	const char *rank = job->identity.rank < 0 ? ""
@@ -272,7 +274,8 @@ static void follow_child(struct session *session, const char *control_address,
 int session_run(const struct job *job, const struct subject *subject, enum session_kind kind,
 		int *status, struct error *err)
 {
-	struct session session = {job, subject, .paused = plan.settings.paused};
+	struct session session = {job, subject, .paused = plan.settings.paused,
+				  .was_paused = plan.settings.paused};
 	struct environment environment = {0};
 	uint64_t unique = getpid();
 

@@ -37,6 +37,13 @@ static sigset_t only(int number)
 	return set;
 }
 
+static bool take_if_pending(int number)
+{
+	sigset_t set = only(number);
+
+	return sigtimedwait(&set, NULL, &(struct timespec){0}) == number;
+}
+
 int signals_catch(void)
 {
 	bool first = signal_fd < 0;
@@ -99,8 +106,7 @@ static _Noreturn void bear_witness(int fd)
 	rename_self();
 	close_all_but(fd);
 	for (unsigned char number; read(fd, &number, 1) == 1;) {
-		sigset_t asked = only(number);
-		unsigned char got = sigtimedwait(&asked, NULL, &(struct timespec){0}) == number;
+		unsigned char got = take_if_pending(number);
 
 		send(fd, &got, 1, MSG_NOSIGNAL);
 	}
@@ -167,15 +173,21 @@ static void take_default_action(int number)
 static void pass_on(const struct signalfd_siginfo *info, pid_t program)
 {
 	int number = info->ssi_signo;
+	bool went_to_group = witness_got(number);
+	sigset_t pending;
 
-	if (!witness_got(number) || getpgid(program) != getpgrp()) {
+	/*
+	 * `timeout` signals its child and then the group. The witness's copy answers for both, as a
+	 * second SIGTERM makes mpirun call exit() in its handler, where it can deadlock.
+	 */
+	if (went_to_group && number < SIGRTMIN)
+		take_if_pending(number);
+	if (!went_to_group || getpgid(program) != getpgrp()) {
 		if (info->ssi_code == SI_QUEUE)
 			sigqueue(program, number, (union sigval){.sival_int = info->ssi_int});
 		else
 			kill(program, number);
 	}
-	sigset_t pending;
-
 	/* The shell waits for the wrapper to stop, unless the job has been continued since. */
 	if (is_stop(number) && sigpending(&pending) == 0 && !sigismember(&pending, SIGCONT))
 		take_default_action(number);
@@ -188,8 +200,7 @@ void signals_pass_on(pid_t program)
 		bool sent = code == SI_USER || code == SI_QUEUE || code == SI_TKILL ||
 			    code == SI_KERNEL;
 
-		/* The rest concern the wrapper itself: its children, its timers, its failed writes.
-		 */
+		/* The rest concern the wrapper itself: its children, timers and failed writes. */
 		if (!sent || (pid_t)info.ssi_pid == getpid())
 			continue;
 		interrupted |= number == SIGINT || number == SIGTERM || number == SIGQUIT;

@@ -14,8 +14,7 @@
 int signals_catch(void);
 /* For a child about to exec: brings back the mask and actions that hpcprof was started with. */
 void signals_restore(void);
-/* Once the program has ended, lets signals end the wrapper again, all but those of failed writes.
- */
+/* Once the program has ended, lets signals end the wrapper again, but for failed writes'. */
 void signals_release(void);
 
 void signals_start_witness(void);
