@@ -77,11 +77,10 @@ REGISTER(command, clean) = {
 	.name = "clean",
 	.operands = "[DIR]",
 	.summary = "delete runs",
-	.description = "Deletes the runs of a collection (hpcprof.data), or the one run whose "
-		       "folder is named. It "
-		       "spares runs that are still being written, runs with a label unless --all "
-		       "is given, and "
-		       "every file that hpcprof did not write. It follows no link.",
+	.description =
+		"Deletes the runs of a collection (hpcprof.data), or the one run whose folder is "
+		"named. It spares runs that are still being written, runs with a label unless "
+		"--all is given, and every file that hpcprof did not write. It follows no link.",
 	.options = options,
 	.examples =
 		(const struct example[]){

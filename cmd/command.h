@@ -33,8 +33,7 @@ int command_unknown(char *const *words);
 /* Prints the error, and returns the failure status of the command that is running. */
 int cli_fail(const struct error *err);
 
-/* An environment variable that users may set, for `help environment`. Register it where it is read.
- */
+/* A variable that users may set, for `help environment`. Register it where it is read. */
 struct variable {
 	const char *name, *help;
 };

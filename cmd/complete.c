@@ -92,6 +92,8 @@ static const char *offer_word(const struct command *command, const char *typed)
 		offer_commands(typed);
 		offer(typed, "", "environment", "the variables that hpcprof reads");
 		offer(typed, "", "views", "every view of report");
+		registry_each(view, view)
+			offer(typed, "", view->name, view->summary);
 	} else {
 		if (strcmp(command->name, "clean") != 0)
 			offer_runs(typed);

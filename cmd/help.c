@@ -2,6 +2,7 @@
 #include "help.h"
 
 #include "analysis/view.h"
+#include "base/escape.h"
 
 enum { WIDTH = 80, HELP_COLUMN = 26 };
 
@@ -40,11 +41,12 @@ static void print_entry(FILE *stream, const char *term, const char *text, size_t
 
 const struct command *help_command_at(size_t index)
 {
-	static const char *const first[] = {"run", "report", "record", "export", "stat", "diff"};
+	static const char *const first[] = {"run",  "report", "record", "export",
+					    "stat", "diff",   "merge"};
 
-	for (size_t i = 0; i < COUNT_OF(first); i++)
-		if (command_find(first[i]) && !index--)
-			return command_find(first[i]);
+	if (index < COUNT_OF(first))
+		return command_find(first[index]);
+	index -= COUNT_OF(first);
 	registry_each(command, command) {
 		bool listed = !command->summary;
 
@@ -125,6 +127,24 @@ static void help_view(const struct view *view)
 		print_entry(stdout, column->name, column->help ? column->help : "", 20);
 }
 
+static int unknown_topic(const char *topic)
+{
+	struct suggestion suggestion = {topic};
+
+	for (size_t i = 0; help_command_at(i); i++)
+		suggestion_offer(&suggestion, help_command_at(i)->name);
+	suggestion_offer(&suggestion, "views");
+	suggestion_offer(&suggestion, "environment");
+	registry_each(view, view)
+		suggestion_offer(&suggestion, view->name);
+	if (suggestion.best)
+		say("there is no help on '%s'; did you mean '%s'?", topic, suggestion.best);
+	else
+		say("there is no help on '%s'; name a command, a view, 'views' or 'environment'",
+		    topic);
+	return EXIT_READER_FAILED;
+}
+
 static int help(const struct cli_args *args)
 {
 	const char *topic = args->operand[0];
@@ -137,16 +157,12 @@ static int help(const struct cli_args *args)
 		registry_each(variable, variable)
 			print_entry(stdout, variable->name, variable->help, HELP_COLUMN);
 	} else if (!strcmp(topic, "views")) {
-		registry_each(view, view)
-			print_entry(stdout, view->name, view->summary, 18);
+		for (size_t i = 0; view_choice(i); i++)
+			print_entry(stdout, view_choice(i), view_find(view_choice(i))->summary, 18);
+	} else if (view_find(topic)) {
+		help_view(view_find(topic));
 	} else {
-		registry_each(view, view) {
-			if (!strcmp(topic, view->name)) {
-				help_view(view);
-				return EXIT_SUCCESS;
-			}
-		}
-		return command_unknown(args->operand);
+		return unknown_topic(topic);
 	}
 	return EXIT_SUCCESS;
 }

@@ -32,8 +32,8 @@ static void print_entry(const char *term, const char *text)
 
 static void print_title(const char *command, const char *summary)
 {
-	printf(".TH hpcprof%s%s 1 \"\" \"hpcprof %s\" \"hpcprof manual\"\n.nh\n.ad l\n.SH "
-	       "NAME\nhpcprof%s%s \\- ",
+	printf(".TH hpcprof%s%s 1 \"\" \"hpcprof %s\" \"hpcprof manual\"\n.nh\n.ad l\n"
+	       ".SH NAME\nhpcprof%s%s \\- ",
 	       *command ? "-" : "", command, HPCPROF_RELEASE, *command ? "-" : "", command);
 	print_roff(summary);
 }
@@ -41,7 +41,9 @@ static void print_title(const char *command, const char *summary)
 static void print_views(void)
 {
 	puts(".SH VIEWS");
-	registry_each(view, view) {
+	for (size_t i = 0; view_choice(i); i++) {
+		const struct view *view = view_find(view_choice(i));
+
 		printf(".SS %s\n", view->name);
 		print_roff(view->summary);
 		for (const struct column *column = view->columns; column->name; column++)
@@ -86,8 +88,7 @@ static void print_overview(void)
 	print_roff(
 		"Put 'hpcprof run' in front of the command line that you already use, and read the "
 		"result with 'hpcprof report'. The program needs no rebuild. Runs are folders of "
-		"text "
-		"files in hpcprof.data, and they survive a crash or a kill.\n\n"
+		"text files in hpcprof.data, and they survive a crash or a kill.\n\n"
 		"The guides are in share/doc/hpcprof of the installation; start with tutorial.md.");
 	puts(".SH COMMANDS");
 	for (size_t i = 0; (command = help_command_at(i)); i++) {
@@ -98,13 +99,10 @@ static void print_overview(void)
 	registry_each(variable, variable)
 		print_entry(variable->name, variable->help);
 	puts(".SH EXIT STATUS");
-	print_roff("run, record and stat end as the program did. Their own failures are 125, 126 "
-		   "if the "
-		   "program cannot be executed, and 127 if it is not found. The other commands "
-		   "exit 0, "
-		   "or 2 on an error; diff also exits 1 if B is slower than the gate, and 3 if the "
-		   "data "
-		   "cannot tell.");
+	print_roff("run, record and stat end as the program did. Their own failures exit 125; 126 "
+		   "means that the program cannot be executed, and 127 that it was not found. The "
+		   "other commands exit 0, or 2 on an error; diff also exits 1 if B is slower than "
+		   "the gate, and 3 if the data cannot tell.");
 	puts(".SH SEE ALSO\n.BR hpcprof\\-profile (5)");
 }
 

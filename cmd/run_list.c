@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <time.h>
 
+#include "analysis/job.h"
 #include "base/clock.h"
 #include "base/parallel.h"
 #include "format/input.h"
@@ -12,7 +13,7 @@
 static const struct column columns[] = {
 	{"run", COLUMN_KEY | COLUMN_ESSENTIAL, "the run's folder"},
 	{"label", COLUMN_ESSENTIAL, "what --name gave"},
-	{"date", 0, "when it started, in local time"},
+	{"date", COLUMN_MINOR, "when it started, in local time"},
 	{"command", COLUMN_ESSENTIAL, "what was run"},
 	{"ranks", COLUMN_ESSENTIAL, "how many ranks left a profile"},
 	{"wall_s", COLUMN_ESSENTIAL, "how long it took; the mean of its repeats"},
@@ -79,19 +80,12 @@ static int load_heads(void *context, size_t index, void **result, struct error *
 	return 0;
 }
 
-/* The first rank to fail or abort is what gets the others killed. */
+/* Profiles that say "running" outlive a job that was killed with its collectors. */
 static enum process_state state_of(const struct run *run)
 {
-	bool seen[STATE_KILLED + 1] = {0};
-
 	if (run_folder_is_live(run->name))
 		return STATE_RUNNING;
-	vec_each(rank, &run->ranks)
-		seen[rank_state(rank)] = true;
-	if (seen[STATE_ABORTED] || seen[STATE_FAILED])
-		return seen[STATE_ABORTED] ? STATE_ABORTED : STATE_FAILED;
-	return seen[STATE_KILLED] || seen[STATE_RUNNING] || !run->ranks.count ? STATE_KILLED
-									      : STATE_FINISHED;
+	return !run->ranks.count || job_state(run) == STATE_RUNNING ? STATE_KILLED : job_state(run);
 }
 
 static struct cell own_text(struct table *table, enum cell_type type, const char *text)

@@ -33,6 +33,8 @@ load profiles
 	contains "$output" "did you mean '--format'?"
 	run -2 hpcprof report --view calers
 	contains "$output" "did you mean 'callers'?"
+	run -2 hpcprof help enviroment
+	contains "$output" "did you mean 'environment'?"
 	run -125 hpcprof run -rate 100 true
 	contains "$output" "did you mean '--rate'?"
 }

@@ -2,6 +2,7 @@
 # Advice: each finding on a program that has the fault, and none on programs that have not.
 load helpers
 load mpi
+load profiles
 
 # finding KIND COLUMN
 finding() {
@@ -26,6 +27,7 @@ example() {
 	contains "$(finding imbalance where)" "total_energy (imbalance.c:"
 	contains "$(finding imbalance message)" pair_energy
 	between "$(cell load_balance_pct value --view summary)" 55 85
+	between "$(hpcprof report --view summary --format tsv | awk '$1 ~ /^(imbalance|load_balance)_pct$/ { sum += $2 } END { print sum }')" 99.99 100.01
 }
 
 @test "summary and advice point at the example's imbalance" {
@@ -86,6 +88,8 @@ errors() {
 	same "$(finding collective-mismatch where)" "$(site lone_broadcast patterns.c 'root alone')"
 	scenario 2 faults no_finalize || true
 	contains "$(finding no-finalize message)" "never reached by ranks 0-1"
+	scenario 2 faults aborts || true
+	contains "$(finding no-finalize message)" "called MPI_Abort with code 7 in $(site aborts faults.c 'WORLD, 7')"
 }
 
 @test "errors are found, each once for all its ranks" {
@@ -113,6 +117,17 @@ healthy() {
 @test "with no findings, advice says so" {
 	hpcprof run -q true
 	contains "$(hpcprof report --view advice)" "No findings"
+}
+
+@test "a run that waited for cores says so, and a failed one is not called clean" {
+	profile a.prof <<<"main 1000"
+	lacks "$(hpcprof report --view summary a.prof)" "busy host"
+	sed '/^thread/s/$/\t0-63\t3000000000/' a.prof >busy.prof
+	same "$(cell core_wait_pct value --view summary busy.prof)" 75
+	contains "$(hpcprof report --view summary busy.prof)" "busy host  threads waited for a core 75.0%"
+	contains "$(hpcprof report --view advice busy.prof)" "often waited for a core"
+	profile failed.prof state=failed <<<"main 1000"
+	contains "$(hpcprof report --view advice failed.prof)" "but the program failed"
 }
 
 @test "LAMMPS gets no false alarm" {

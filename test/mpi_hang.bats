@@ -66,6 +66,7 @@ both_receive() {
 	same "$(column call) $(column peer) $(column tag)" "MPI_Recv,MPI_Recv 1,0 40,41"
 	same "$(cell 0 where --view hang)" "both_receive (stalls.c:$(line_of '40 + rank' stalls.c))"
 	contains "$(page)" "Deadlock: rank 0 waits in MPI_Recv for rank 1, which waits in MPI_Recv for rank 0"
+	contains "$(cell hang message --view advice)" "Deadlock: rank 0 waits"
 }
 
 @test "a deadlock in MPI_Recv is shown after every process was killed (F2)" {
@@ -174,6 +175,31 @@ halo() {
 	stop
 	has_verdicts progressing,progressing,progressing,progressing
 	contains "$(page)" "No suspects"
+	same "$(cell hang kind --view advice)" ""
+}
+
+@test "a stopped rank is the suspect, whatever call it is in, until it goes on" {
+	mpi=${MPIS[0]}
+	need "$(mpi_tool mpicc)"
+	start 3 hangs keeps_going
+	has_calls() { between "$(cell MPI_Allreduce calls --view mpi --rank 1)" 10 1e9; }
+	eventually has_calls
+	pid=$(cell 1 pid --view hang)
+	kill -STOP "$pid"
+	eventually has_verdicts waiting,suspect,waiting
+	contains "$(page)" "Suspect: rank 1 got stopped by a signal or a debugger"
+	same "$(cell hang rank --view advice)" 1
+	kill -CONT "$pid"
+	eventually has_verdicts progressing,progressing,progressing
+}
+
+@test "a rank whose profile ends long before the others' points to its host, and to no deadlock" {
+	awk -v ranks=4 -v job=ring -f "$PROGRAMS/mpi/large_job.awk"
+	sed -i 's/\tkilled\t/\trunning\t/' job/*.prof
+	same "$(column verdict job)" suspect,suspect,suspect,suspect
+	sed -i 's/running\t10000000000/running\t3000000000/' job/rank2.prof
+	same "$(column verdict job)" waiting,waiting,suspect,waiting
+	contains "$(hpcprof report --view hang job)" "Suspect: rank 2 fell silent on node0"
 }
 
 @test "nor does one that is killed in the middle of a step as long as its others" {
@@ -193,6 +219,7 @@ halo() {
 	same "$(column verdict | grep -o suspect | wc -l) $(cell 1 verdict --view hang)" "1 suspect"
 	contains "$(page)" "crashed (Segmentation fault)"
 	same "$(cell no-finalize rank --view advice)" 1
+	contains "$(cell no-finalize message --view advice)" "Rank 1 crashed (Segmentation fault)"
 }
 
 @test "a finished job has nothing to show" {

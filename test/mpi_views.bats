@@ -3,6 +3,7 @@
 # shellcheck disable=SC2034 # mpi.bash reads mpi and OPTIONS
 load helpers
 load mpi
+load profiles
 
 # rows VIEW COLUMNS [OPTION...]: its rows, with spaces between fields and commas between rows.
 rows() {
@@ -107,4 +108,18 @@ fortran_names() {
 
 @test "samples in Fortran's MPI calls show under the MPI function's name, once" {
 	on_each_mpi fortran_names
+}
+
+@test "flat says how much of the time is inside MPI, if that is much" {
+	profile a.prof <<<$'main;solve 1000\nmain;MPI_Wait;poll 3000'
+	contains "$(hpcprof report a.prof)" "75% is inside MPI; --fold-mpi"
+	lacks "$(hpcprof report --fold-mpi a.prof)" "inside MPI"
+	profile b.prof <<<$'main;solve 3000\nmain;MPI_Wait;poll 100'
+	lacks "$(hpcprof report b.prof)" "inside MPI"
+}
+
+@test "on a narrow terminal, a wait's places get a line each" {
+	COLUMNS=60 run -0 hpcprof report --view waits "$ROOT/formats/example-timeline"
+	contains "$output" "late-sender: rank 0 waited for rank 1"
+	[[ $output =~ $'\n'\ +in:\ +MPI_Recv.*$'\n'\ +cause: ]]
 }

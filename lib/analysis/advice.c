@@ -88,6 +88,19 @@ static int by_importance(const void *left, const void *right)
 	return order ?: strcmp(a->message, b->message);
 }
 
+static const char *why_empty(const struct run *run)
+{
+	if (!strcmp(run_info(run, "tool"), "stat"))
+		return "No findings: `hpcprof stat` measures too little for advice; `hpcprof run` "
+		       "gives it.";
+	if (job_state(run) == STATE_FAILED)
+		return "No findings, but the program failed: its own output should say why.";
+	if (job_core_wait_share(run) >= NOTABLE_CORE_WAIT)
+		return "No findings, but threads often waited for a core, which can hide waste. "
+		       "Try a host that is less busy.";
+	return "No findings: none of the checks saw an error or a notable waste of time.";
+}
+
 static int build(const struct run *run, const struct view_options *options, struct table *table,
 		 struct error *err)
 {
@@ -107,11 +120,7 @@ static int build(const struct run *run, const struct view_options *options, stru
 			  cell_text(entry->message),
 			  cell_text(finding->is_error ? "error" : "performance"));
 	}
-	table->if_empty =
-		"No findings: none of the checks saw an error or a notable waste of time.";
-	if (!strcmp(run_info(run, "tool"), "stat"))
-		table->if_empty = "No findings: `hpcprof stat` measures too little for advice; "
-				  "`hpcprof run` gives it.";
+	table->if_empty = why_empty(run);
 	vec_release(&advice.entries);
 	return 0;
 }

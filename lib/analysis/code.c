@@ -52,6 +52,16 @@ static void note_hot_modules(const struct run *run, const struct calltree *tree,
 	vec_release(&modules);
 }
 
+/* NULL for loading the program, which has no stack to show and is no weakness. */
+static const char *gap_meaning(const char *name)
+{
+	if (!strcmp(name, "[startup]"))
+		return NULL;
+	if (!strcmp(name, "[hpcprof]"))
+		return "went to measuring";
+	return !strcmp(name, "[not sampled]") ? "has no sample" : "lacks a whole call stack";
+}
+
 static void note_gaps(const struct run *run, const struct calltree *tree, struct table *table)
 {
 	struct function_cost *costs = calltree_by_function(tree, run);
@@ -60,12 +70,10 @@ static void note_gaps(const struct run *run, const struct calltree *tree, struct
 		const struct function *function = &run->catalog->functions.at[id];
 		double share = (double)costs[id].total / (double)tree->nodes.at[0].total;
 
-		/* Loading a program has no stack to show, and is no weakness. */
-		if (function->kind == FRAME_GAP && strcmp(function->name, "[startup]") != 0 &&
-		    share >= notable_gap_share)
-			table_note(table,
-				   "%.1f%% of the time lacks a whole call stack: see the row %s",
-				   100 * share, function->name);
+		if (function->kind == FRAME_GAP && share >= notable_gap_share &&
+		    gap_meaning(function->name))
+			table_note(table, "%.1f%% of the time %s: see the row %s", 100 * share,
+				   gap_meaning(function->name), function->name);
 	}
 	free(costs);
 }

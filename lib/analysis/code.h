@@ -4,8 +4,7 @@
 #include "analysis/calltree.h"
 #include "analysis/view.h"
 
-/* Builds the tree of the chosen source, and says in the table which that is and where it is weak.
- */
+/* Builds the chosen source's tree, and says in the table which that is and where it is weak. */
 int code_tree(const struct run *run, const struct view_options *options, struct calltree *tree,
 	      struct table *table, struct error *err);
 

@@ -21,6 +21,7 @@ static const struct account {
 } accounts[] = {
 	{"user_s", "user_ns", CELL_NS},
 	{"system_s", "system_ns", CELL_NS},
+	{"peak_bytes", NULL, CELL_BYTES}, /* the largest process's, and no sum */
 	{"read_bytes", "read_bytes", CELL_BYTES},
 	{"written_bytes", "written_bytes", CELL_BYTES},
 	{"minor_faults", "minor_faults", CELL_COUNT},
@@ -114,8 +115,11 @@ static void add_accounts(const struct run *run, struct table *table)
 		struct reading reading = {account->name};
 		int64_t value;
 
-		if (account->type == CELL_BYTES && account[-1].type != CELL_BYTES && peak.ranks)
-			add_reading(run, &peak, CELL_BYTES, peak.max, table);
+		if (!account->figure) {
+			if (peak.ranks)
+				add_reading(run, &peak, CELL_BYTES, peak.max, table);
+			continue;
+		}
 		vec_each(rank, &run->ranks)
 			if (rank_figure(rank, account->figure, &value))
 				take_rank(&reading, (double)value);

@@ -49,6 +49,22 @@ static void fill_spread(const struct run *run, enum source source, size_t functi
 	row[SLOWEST_COLUMN] = spread.ranks ? cell_id(spread.slowest_rank) : cell_empty();
 }
 
+/* A rank that waits spins in MPI's innards, whose names mean nothing to its author. */
+static void offer_folding(const struct run *run, struct table *table)
+{
+	const struct totals *samples = &run->totals[SOURCE_SAMPLES];
+	double all = 0, in_mpi = 0;
+
+	for (size_t id = 0; id < samples->nodes.count; id++) {
+		all += (double)samples->nodes.at[id].self;
+		if (run->catalog->nodes.at[id].in_mpi)
+			in_mpi += (double)samples->nodes.at[id].self;
+	}
+	if (in_mpi > all / 5)
+		table_heading(table, "%.0f%% is inside MPI; --fold-mpi shows that by MPI call",
+			      100 * in_mpi / all);
+}
+
 static int build(const struct run *run, const struct view_options *options, struct table *table,
 		 struct error *err)
 {
@@ -81,6 +97,8 @@ static int build(const struct run *run, const struct view_options *options, stru
 	}
 	for (int i = MIN_COLUMN; run->rank_count < 2 && i <= SLOWEST_COLUMN; i++)
 		table->columns.at[i].flags |= COLUMN_EXTRA;
+	if (tree.source == SOURCE_SAMPLES && !blocked && !options->fold_mpi)
+		offer_folding(run, table);
 	code_weigh_marks(&tree, table);
 	table_sort(table, table_column(table, "self_s"), false);
 	table_use_unit(table, tree.unit);

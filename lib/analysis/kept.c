@@ -58,7 +58,7 @@ void kept_tables_write(const struct run *run, struct strbuf *out)
 		struct table table;
 		struct error unavailable;
 
-		if (!view || (view->needs_paths && !run->selection.keep_paths))
+		if (view->needs_paths && !run->selection.keep_paths)
 			continue;
 		if (view_build(view, run, &(struct view_options){0}, &table, &unavailable) == 0)
 			write_table(out, view->name, &table);

@@ -121,8 +121,7 @@ static int build(const struct run *run, const struct view_options *options, stru
 		 struct error *err)
 {
 	bool has_mpi = run_measured_mpi(run) || strcmp(run_info(run, "tool"), "stat") != 0;
-	bool has_worlds = strcmp(run->ranks.at[0].lead->head.world,
-				 run->ranks.at[run->ranks.count - 1].lead->head.world) != 0;
+	bool has_worlds = job_has_worlds(run);
 	enum mpi_class *classes = mpi_classes(run);
 
 	(void)options, (void)err;

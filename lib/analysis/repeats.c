@@ -125,8 +125,8 @@ static void note_outliers(struct table *table, const struct ranges *outliers, si
 	struct strbuf list = {0};
 
 	ranges_print(outliers, MOST_RANGES, &list);
-	table_note(table, "the wall time of repeat%s %s %s an outlier%s", count > 1 ? "s" : "",
-		   strbuf_text(&list), count > 1 ? "each is" : "is",
+	table_note(table, "the wall time of %s %s is an outlier%s",
+		   count > 1 ? "each of repeats" : "repeat", strbuf_text(&list),
 		   outliers->at->first == 1 ? "; --warmup leaves a cold start out" : "");
 	strbuf_release(&list);
 }

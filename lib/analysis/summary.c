@@ -1,7 +1,10 @@
+/* The view `summary`: the job's figures, one a row. */
+#include "analysis/summary.h"
+
 #include <time.h>
 
+#include "analysis/mpi/traffic.h"
 #include "analysis/split.h"
-#include "analysis/view.h"
 #include "base/clock.h"
 
 enum { TOP_FUNCTIONS = 5, TOP_FINDINGS = 3 };
@@ -12,7 +15,7 @@ static const struct column columns[] = {
 	{0},
 };
 
-static void add(struct table *table, const char *name, struct cell value)
+void summary_add(struct table *table, const char *name, struct cell value)
 {
 	if (value.type != CELL_EMPTY && (!cell_is_text(value) || *value.text))
 		table_add(table, cell_text(name), value);
@@ -22,21 +25,16 @@ static void add_identity(const struct run *run, struct table *table)
 {
 	static const char *const infos[] = {"tool", "label", "command", "options", "cpu"};
 	time_t start = run->start_unix_ns / NS_PER_SECOND;
-	enum process_state state = STATE_FINISHED;
 	struct strtab hosts = {0};
 	size_t threads = 0;
 	char date[32];
 	struct tm parts;
 
 	for (size_t i = 0; i < COUNT_OF(infos); i++)
-		add(table, infos[i], cell_text(run_info(run, infos[i])));
+		summary_add(table, infos[i], cell_text(run_info(run, infos[i])));
 	if (start > 0 && strftime(date, sizeof(date), "%FT%TZ", gmtime_r(&start, &parts)))
-		add(table, "date", cell_text(arena_string(&table->arena, date)));
+		summary_add(table, "date", cell_text(arena_string(&table->arena, date)));
 	vec_each(rank, &run->ranks) {
-		if (state == STATE_FINISHED ||
-		    (state != STATE_ABORTED && rank_state(rank) != STATE_FINISHED &&
-		     rank_state(rank) != STATE_KILLED))
-			state = rank_state(rank);
 		strtab_string(&hosts, rank->lead->head.host);
 		for (uint32_t id = 0; id < rank->lead->threads.count; id++)
 			threads += run_has_thread(run, id);
@@ -45,27 +43,35 @@ static void add_identity(const struct run *run, struct table *table)
 	const char *job = run->ranks.at[0].lead->head.job, *tool = run_info(run, "tool");
 
 	if (!*tool || !has_prefix(job, tool) || job[strlen(tool)] != ':')
-		add(table, "job", cell_text(job));
-	add(table, "host", cell_text(run->ranks.at[0].lead->head.host));
-	add(table, "hosts", cell_count(hosts.strings.count));
-	add(table, "ranks", cell_count(run->rank_count));
-	add(table, "processes", cell_count(run->processes.count / run->repeats));
-	add(table, "threads", threads ? cell_count(threads / run->repeats) : cell_empty());
-	add(table, "repeats", cell_count(run->repeats));
-	add(table, "state", cell_text(process_state_words[state]));
+		summary_add(table, "job", cell_text(job));
+	summary_add(table, "host", cell_text(run->ranks.at[0].lead->head.host));
+	summary_add(table, "hosts", cell_count(hosts.strings.count));
+	summary_add(table, "ranks", cell_count(run->rank_count));
+	summary_add(table, "processes", cell_count(run->processes.count / run->repeats));
+	summary_add(table, "threads", threads ? cell_count(threads / run->repeats) : cell_empty());
+	summary_add(table, "repeats", cell_count(run->repeats));
+	summary_add(table, "state", cell_text(process_state_words[job_state(run)]));
 	strtab_release(&hosts);
 }
 
-/* Time outside MPI is what the other ranks wait for. */
+/* What the other ranks may wait for: as in the load balance, so that the two figures agree. */
+static double outside_mpi_ns(const struct run *run, const enum mpi_class *classes,
+			     const struct rank *rank, const struct split *split)
+{
+	if (mpi_phases(rank->lead) && !job_is_partial(run))
+		return working_time(run, classes, rank->lead).useful_ns;
+	return (double)(split->wall_ns - split->mpi_ns);
+}
+
 struct balance {
 	double sum_ns, most_ns, rank_ns;
 	int64_t slowest_rank;
 };
 
 static void weigh_rank(struct balance *balance, const struct run *run, const struct rank *rank,
-		       const struct split *split)
+		       double outside_ns)
 {
-	double ns = (double)(split->wall_ns - split->mpi_ns) / (double)run->repeats;
+	double ns = outside_ns / (double)run->repeats;
 
 	if (rank > run->ranks.at && !process_same_rank(rank[-1].lead, rank->lead))
 		balance->rank_ns = 0;
@@ -82,41 +88,43 @@ static void add_times(const struct run *run, struct table *table)
 	double wall = 0, compute = 0, mpi = 0, blocked = 0, cpu = 0, paused = 0,
 	       count = (double)run->ranks.count;
 	bool has_mpi = run_measured_mpi(run);
+	enum mpi_class *classes = mpi_classes(run);
 	struct balance balance = {0};
 
 	vec_each(rank, &run->ranks) {
 		struct split split = rank_split(run, rank);
-		const struct figure *pauses = process_figure(rank->lead, "paused_ns");
 
-		paused += pauses ? (double)pauses->value : 0;
+		paused += (double)figure_or_zero(rank->lead, "paused_ns");
 		wall += (double)split.wall_ns;
 		compute += (double)split.compute_ns;
 		mpi += (double)split.mpi_ns;
 		blocked += (double)split.blocked_ns;
 		cpu += (double)split.cpu_ns;
-		weigh_rank(&balance, run, rank, &split);
+		weigh_rank(&balance, run, rank, outside_mpi_ns(run, classes, rank, &split));
 	}
-	add(table, "wall_s", wall > 0 ? cell_ns(run_wall_ns(run)) : cell_empty());
-	add(table, "paused_s", paused > 0 ? cell_ns(paused / count) : cell_empty());
-	add(table, "cpu_s", cpu > 0 ? cell_ns(cpu / (double)run->repeats) : cell_empty());
+	free(classes);
+	summary_add(table, "wall_s", wall > 0 ? cell_ns(run_wall_ns(run)) : cell_empty());
+	summary_add(table, "paused_s", paused > 0 ? cell_ns(paused / count) : cell_empty());
+	summary_add(table, "cpu_s", cpu > 0 ? cell_ns(cpu / (double)run->repeats) : cell_empty());
 	if (run->selection.region || run_always_paused(run))
 		return;
 	if (cpu > 0) {
-		add(table, "compute_s", cell_ns(compute / count));
-		add(table, "compute_pct", cell_share(compute, wall));
-		add(table, "blocked_s", cell_ns(blocked / count));
-		add(table, "blocked_pct", cell_share(blocked, wall));
+		summary_add(table, "compute_s", cell_ns(compute / count));
+		summary_add(table, "compute_pct", cell_share(compute, wall));
+		summary_add(table, "blocked_s", cell_ns(blocked / count));
+		summary_add(table, "blocked_pct", cell_share(blocked, wall));
 	}
 	if (has_mpi) {
-		add(table, "mpi_s", cell_ns(mpi / count));
-		add(table, "mpi_pct", cell_share(mpi, wall));
+		summary_add(table, "mpi_s", cell_ns(mpi / count));
+		summary_add(table, "mpi_pct", cell_share(mpi, wall));
 	}
 	if (run->rank_count > 1 && balance.most_ns > 0) {
 		double mean_ns = balance.sum_ns / (double)run->rank_count;
 
-		add(table, "imbalance_s", cell_ns(balance.most_ns - mean_ns));
-		add(table, "imbalance_pct", cell_share(balance.most_ns - mean_ns, balance.most_ns));
-		add(table, "slowest_rank", cell_id(balance.slowest_rank));
+		summary_add(table, "imbalance_s", cell_ns(balance.most_ns - mean_ns));
+		summary_add(table, "imbalance_pct",
+			    cell_share(balance.most_ns - mean_ns, balance.most_ns));
+		summary_add(table, "slowest_rank", cell_id(balance.slowest_rank));
 	}
 }
 
@@ -133,8 +141,8 @@ static void add_sum(const struct run *run, const char *figure, const char *name,
 		sum += (double)value;
 	}
 	if (found)
-		add(table, name,
-		    (struct cell){type, .integer = (int64_t)(sum / (double)run->repeats)});
+		summary_add(table, name,
+			    (struct cell){type, .integer = (int64_t)(sum / (double)run->repeats)});
 }
 
 static void add_resources(const struct run *run, struct table *table)
@@ -149,8 +157,8 @@ static void add_resources(const struct run *run, struct table *table)
 		largest = MAX(largest, rank_peak_bytes(rank));
 	}
 	if (largest) {
-		add(table, "peak_bytes", cell_bytes(largest));
-		add(table, "peak_total_bytes", cell_bytes(total / (double)run->repeats));
+		summary_add(table, "peak_bytes", cell_bytes(largest));
+		summary_add(table, "peak_total_bytes", cell_bytes(total / (double)run->repeats));
 	}
 	add_sum(run, "read_bytes", "read_bytes", CELL_BYTES, table);
 	add_sum(run, "written_bytes", "written_bytes", CELL_BYTES, table);
@@ -158,6 +166,8 @@ static void add_resources(const struct run *run, struct table *table)
 	add_sum(run, "system_ns", "system_s", CELL_NS, table);
 	for (size_t i = 0; i < COUNT_OF(counts); i++)
 		add_sum(run, counts[i], counts[i], CELL_COUNT, table);
+	if (!job_is_partial(run) && job_core_wait_share(run) > 0)
+		summary_add(table, "core_wait_pct", cell_percent(100 * job_core_wait_share(run)));
 	add_sum(run, "overhead_ns", "overhead_s", CELL_NS, table);
 }
 
@@ -172,7 +182,8 @@ static void add_first_rows(const struct table *from, const char *column, size_t 
 
 		if (cell_is_text(cell))
 			cell.text = arena_string(&table->arena, cell.text);
-		add(table, arena_format(&table->arena, "%s_%zu%s", prefix, row + 1, suffix), cell);
+		summary_add(table, arena_format(&table->arena, "%s_%zu%s", prefix, row + 1, suffix),
+			    cell);
 	}
 }
 
@@ -190,7 +201,8 @@ static int add_top_functions(const struct run *run, const struct view_options *o
 	       cell_value(table_row(&flat, rows)[share]) >= 0.5)
 		rows++;
 	if (rows && flat.headings.count)
-		add(table, "source", cell_text(arena_string(&table->arena, flat.headings.at[0])));
+		summary_add(table, "source",
+			    cell_text(arena_string(&table->arena, flat.headings.at[0])));
 	add_first_rows(&flat, "name", rows, "top", "", table);
 	add_first_rows(&flat, "self_pct", rows, "top", "_pct", table);
 	vec_each(note, &flat.notes)
@@ -201,16 +213,14 @@ static int add_top_functions(const struct run *run, const struct view_options *o
 
 static void add_findings(const struct run *run, struct table *table)
 {
-	const struct view *view = view_find("advice");
 	struct table advice;
 	struct error ignored;
 
-	if (!view)
-		return;
-	if (view_build(view, run, &(struct view_options){0}, &advice, &ignored) == 0) {
+	if (view_build(view_find("advice"), run, &(struct view_options){0}, &advice, &ignored) ==
+	    0) {
 		size_t rows = MIN(table_rows(&advice), TOP_FINDINGS);
 
-		add(table, "findings", cell_count(table_rows(&advice)));
+		summary_add(table, "findings", cell_count(table_rows(&advice)));
 		add_first_rows(&advice, "message", rows, "advice", "", table);
 		add_first_rows(&advice, "where", rows, "advice", "_where", table);
 		add_first_rows(&advice, "seconds", rows, "advice", "_s", table);

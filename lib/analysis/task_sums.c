@@ -1,6 +1,7 @@
 /* Adds up the task and region records of a run's processes. */
 #include "analysis/tasks.h"
 
+#include "analysis/job.h"
 #include "model/timeline.h"
 
 static bool is_selected(const struct run *run, uint32_t thread, uint32_t node)
@@ -185,15 +186,35 @@ struct region_cost *regions_by_name(const struct run *run)
 	return costs;
 }
 
-int64_t run_measured_ns(const struct run *run)
+static bool ran_openmp(const struct run *run, const struct process *process)
 {
-	double paused_ns = 0, wall_ns = (double)run_wall_ns(run);
+	vec_each(region, &process->regions)
+		if (region->path != NONE &&
+		    node_function(run->catalog, region->path)->kind == FRAME_PARALLEL)
+			return true;
+	return false;
+}
 
-	vec_each(rank, &run->ranks) {
-		const struct figure *paused = process_figure(rank->lead, "paused_ns");
+struct openmp_time openmp_time(const struct run *run, const struct region_cost *all)
+{
+	struct openmp_time time = {0};
+	double processes = (double)MAX(all->processes, 1), mpi_ns = 0;
 
-		if (paused && paused->value > 0)
-			paused_ns += (double)paused->value / (double)run->ranks.count;
+	vec_each(slot, &run->processes) {
+		const struct process *process = *slot;
+		int64_t most_mpi_ns = 0;
+
+		if (!ran_openmp(run, process))
+			continue;
+		for (size_t id = 0; id < process->threads.count; id++)
+			most_mpi_ns = MAX(most_mpi_ns, process->thread_times[id].mpi_ns);
+		mpi_ns += (double)most_mpi_ns;
+		time.wall_ns += (double)process->head.wall_ns -
+				(double)figure_or_zero(process, "paused_ns");
 	}
-	return (int64_t)MAX(wall_ns - paused_ns, 0);
+	time.parallel_ns = (double)all->wall_ns / processes;
+	time.wall_ns = MAX(time.wall_ns / processes, time.parallel_ns);
+	time.mpi_outside_ns = MAX(mpi_ns - (double)all->mpi_ns, 0) / processes;
+	time.serial_ns = MAX(time.wall_ns - time.parallel_ns - time.mpi_outside_ns, 0);
+	return time;
 }

@@ -1,6 +1,7 @@
 /* The views of tasks: by kind, and by the thread that ran them. */
 #include "analysis/tasks.h"
 
+#include "analysis/job.h"
 #include "analysis/view.h"
 #include "base/clock.h"
 
@@ -78,7 +79,7 @@ static int build_utilisation(const struct run *run, const struct view_options *o
 			     struct table *table, struct error *err)
 {
 	workers list = gather_workers(run);
-	double wall_ns = (double)run_measured_ns(run);
+	double wall_ns = (double)job_measured_ns(run);
 
 	(void)options, (void)err;
 	vec_each(worker, &list)
@@ -152,7 +153,7 @@ static int build_tasks(const struct run *run, const struct view_options *options
 		       struct table *table, struct error *err)
 {
 	struct task_kind *kinds = tasks_by_kind(run);
-	double wall_ns = (double)run_measured_ns(run), total_ns = 0;
+	double wall_ns = (double)job_measured_ns(run), total_ns = 0;
 
 	(void)options, (void)err;
 	for (size_t id = 0; id < run->catalog->functions.count; id++) {

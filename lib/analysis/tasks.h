@@ -25,9 +25,13 @@ struct region_cost {
 	uint32_t worst_thread;
 };
 
-/* One entry per function of the catalog, and last one for all OpenMP regions as a whole. Free it.
- */
+/* One entry per function of the catalog, and a last for all OpenMP regions together. Free it. */
 struct region_cost *regions_by_name(const struct run *run);
 
-/* The job's wall time without its pauses, averaged over repeats. */
-int64_t run_measured_ns(const struct run *run);
+/* Means over the processes that ran OpenMP regions, of which there may be none. */
+struct openmp_time {
+	double wall_ns, parallel_ns, mpi_outside_ns, serial_ns;
+};
+
+/* `all` is that last entry. */
+struct openmp_time openmp_time(const struct run *run, const struct region_cost *all);

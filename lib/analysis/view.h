@@ -57,12 +57,3 @@ int view_build_by(const struct view *view, const struct run *run,
 
 /* Adds notes on missing, killed or cut ranks, and the warnings that the processes carry. */
 void view_note_weaknesses(const struct run *run, struct table *table);
-
-/*
- * More figures for the summary, each part in a file of its own. A part adds rows of a name and a
- * value, averaged over repeats; a name ends in its unit (_s, _pct, _bytes).
- */
-struct summary_part {
-	void (*add)(const struct run *run, struct table *table);
-};
-REGISTRY(summary_part);

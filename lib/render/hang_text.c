@@ -61,7 +61,9 @@ static void join(struct group *group, const struct cell *row, int64_t ranks)
 
 static int urgency(const struct group *group)
 {
-	return (int)strcspn("swpf", (char[]){text_of(group->first[VERDICT])[0], 0});
+	static const char verdicts[] = "suspect waiting progressing finished";
+
+	return (int)(strstr(verdicts, text_of(group->first[VERDICT])) - verdicts);
 }
 
 /* Suspects first; then the larger groups, which say most about the job. */
@@ -98,7 +100,7 @@ static void add_group(struct table *shown, struct group *group, int64_t ranks)
 	table_add(shown, cell_text(list), first[VERDICT], first[CALL], peer,
 		  group->tags_vary ? various : first[TAG],
 		  group->comms_vary ? various : first[COMM], duration_cell(group, arena),
-		  first[WHERE]);
+		  cell_is_text(first[WHERE]) ? cell_symbol(first[WHERE].text) : cell_empty());
 }
 
 static bool print(const struct run *run, const struct view_options *options,

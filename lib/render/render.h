@@ -46,8 +46,7 @@ struct rendering {
 		size_t index;
 		size_t width;
 		bool right_aligned;
-		bool shrinks; /* names and prose may be shortened, but not a word that users would
-				 copy */
+		bool shrinks; /* names and prose, but not a word that users would copy */
 		bool wraps;
 	}) columns;
 	size_t rows; /* printed so far */
@@ -84,7 +83,6 @@ struct text_layout {
 };
 REGISTRY(text_layout);
 
-/* The summary on one screen, as the wrappers print it; `next` is how to name the run to `report`.
- */
+/* The summary on one screen, as the wrappers print it; `next` names the run to `report`. */
 void render_summary(const struct table *summary, const char *next, const struct terminal *terminal,
 		    struct strbuf *out);

@@ -1,4 +1,5 @@
 /* The summary on one screen. */
+#include "analysis/job.h"
 #include "base/escape.h"
 #include "render/render.h"
 
@@ -139,6 +140,16 @@ static void write_job(const struct page *page, struct strbuf *text)
 	write_line(page, "job", text);
 }
 
+static void write_core_wait(const struct page *page, struct strbuf *text)
+{
+	if (cell_value(named(page, "core_wait_pct")) >= 100 * NOTABLE_CORE_WAIT)
+		add_phrase(
+			page,
+			"threads waited for a core {core_wait_pct} of the time that they could run",
+			text);
+	write_line(page, "busy host", text);
+}
+
 static void write_top_functions(const struct page *page, struct strbuf *text)
 {
 	size_t bar = page->terminal->interactive ? BAR_WIDTH + 1 : 0;
@@ -190,6 +201,8 @@ static const char *next_view(const struct page *page)
 		return " --view hang";
 	if (named(page, "findings").integer > 0)
 		return " --view advice";
+	if (state && !strcmp(state, "failed") && named(page, "ranks").integer > 1)
+		return " --view ranks";
 	return cell_value(named(page, "mpi_pct")) >= 50 ? " --view sites" : "";
 }
 
@@ -203,6 +216,7 @@ static void write_page(const struct page *page)
 			add_phrase(page, line->phrases[i], &text);
 		write_line(page, line->label, &text);
 	}
+	write_core_wait(page, &text);
 	write_top_functions(page, &text);
 	write_advice(page, &text);
 	strbuf_release(&text);

@@ -113,13 +113,14 @@ static void shrink(struct rendering *rendering, size_t width)
 			column->width = MIN(column->width, most);
 }
 
-/* From the right, while the line is too wide. The first three columns always stay. */
+/* From the right, while the line is too wide. Of the first three, only a minor one may go. */
 static void drop_columns(const struct table_job *job, bool only_minor)
 {
 	struct rendering *rendering = job->rendering;
 
 	for (size_t i = rendering->columns.count;
-	     i-- > 3 && line_width(rendering, READABLE_NAME) > job->options->terminal.width;) {
+	     i-- > (only_minor ? 1 : 3) &&
+	     line_width(rendering, READABLE_NAME) > job->options->terminal.width;) {
 		struct shown_column *column = &rendering->columns.at[i];
 		unsigned flags = flags_of(job, column);
 
@@ -231,8 +232,9 @@ static void begin(const struct table_job *job)
 	if (!options->no_header)
 		render_headings(job->out, job->table, &options->terminal);
 	if (!table_rows(job->table)) {
-		strbuf_format(job->out, "%s\n",
-			      job->table->if_empty ? job->table->if_empty : "No rows.");
+		render_wrapped(job->out, job->table->if_empty ?: "No rows.", 0,
+			       options->terminal.bounded ? options->terminal.width : SIZE_MAX);
+		strbuf_char(job->out, '\n');
 		return;
 	}
 	measure(job);

@@ -13,7 +13,7 @@ struct fault {
 	uint64_t count;
 	struct rank_set ranks;
 	struct rank_set peers; /* the receivers; or the ranks that ended by themselves */
-	const char *detail;
+	const char *detail; /* the error's name; or how the first of those ranks ended */
 };
 
 struct audit {
@@ -58,6 +58,23 @@ static const char *error_name(const struct process *process, int64_t class, stru
 	return arena_format(arena, "error class %" PRId64, class);
 }
 
+static const char *how_it_ended(const struct audit *audit, const struct process *process)
+{
+	if (crash_signal(process))
+		return arena_format(audit->arena, "crashed (%s)", strsignal(crash_signal(process)));
+	if (process->head.state != STATE_ABORTED)
+		return arena_format(audit->arena, "exited with status %" PRId64,
+				    figure_or_zero(process, "exit_status"));
+
+	const char *where = "";
+
+	mpi_each_call(call, process)
+		if (!strcmp(node_function(audit->run->catalog, call->path)->name, "MPI_Abort"))
+			where = advice_where(audit->advice, call->path);
+	return arena_format(audit->arena, "called MPI_Abort with code %" PRId64 "%s%s",
+			    figure_or_zero(process, "abort_code"), *where ? " in " : "", where);
+}
+
 static void audit_process(struct audit *audit, const struct process *process)
 {
 	enum process_state state = process->head.state;
@@ -77,8 +94,12 @@ static void audit_process(struct audit *audit, const struct process *process)
 
 	struct fault *fault = add_fault(audit, FAULT_NO_FINALIZE, NONE, rank, 1);
 
-	if (state != STATE_KILLED || crash_signal(process))
-		rank_set_add(&fault->peers, rank);
+	if (state == STATE_KILLED && !crash_signal(process))
+		return;
+	if (!fault->detail)
+		fault->detail = arena_format(audit->arena, "Rank %" PRId64 " %s", rank,
+					     how_it_ended(audit, process));
+	rank_set_add(&fault->peers, rank);
 }
 
 /* Whether its counts of messages received are final and whole. */
@@ -166,8 +187,7 @@ static void audit_comm(struct audit *audit, const struct world *world, struct wo
 				   "collective-mismatch", true, only_rank(&found.odd_ranks), -1,
 				   place_phrase(audit->run->catalog, found.place, audit->arena)},
 			   "The ranks disagree: %s. All members must make the same collective "
-			   "calls in the "
-			   "same order, with the same root and size.",
+			   "calls in the same order, with the same root and size.",
 			   found.sentence);
 	rank_set_release(&found.odd_ranks);
 }
@@ -205,11 +225,10 @@ static const char *message(struct audit *audit, struct fault *fault)
 					    "MPI_Finalize was never reached by %s, which %s "
 					    "killed. `--view hang` shows where.",
 					    ranks, fault->ranks.ranks.count == 1 ? "was" : "were");
-		return arena_format(
-			arena,
-			"MPI_Finalize was never reached by %s. Find why %s ended early; "
-			"`--view ranks` shows how.",
-			ranks, rank_set_phrase(&fault->peers, arena));
+		return arena_format(arena,
+				    "%s. MPI_Finalize was never reached by %s; `--view ranks` "
+				    "shows how each ended.",
+				    fault->detail, ranks);
 	}
 }
 
@@ -217,14 +236,13 @@ static void check(const struct run *run, struct advice *advice)
 {
 	static const char *const kinds[] = {"mpi-error", "open-request", "unreceived-send",
 					    "no-finalize"};
-	const struct selection *selection = &run->selection;
 	struct audit audit = {run, advice, advice_arena(advice)};
 	struct worlds worlds = {0};
 
 	vec_each(process, &run->processes)
 		audit_process(&audit, *process);
 	/* Parts of ranks do not balance. */
-	if (!selection->threads.count && !selection->region && !selection->has_window)
+	if (!job_is_partial(run))
 		worlds_init(&worlds, run);
 	vec_each(world, &worlds) {
 		audit_flows(&audit, world);

@@ -12,8 +12,7 @@ enum {
 	TINY_BYTES = 64,
 	MANY_SELF_MESSAGES = 100,
 	MANY_POLLS = 10000,
-	/* A small message that takes longer than this waited for its peer, and merging won't help.
-	 */
+	/* A small message that takes longer waited for its peer, and merging will not help. */
 	MESSAGE_COST_NS = 5000,
 };
 
@@ -94,8 +93,8 @@ static void check_tiny(struct site *site, struct advice *advice)
 		return;
 	advice_add(advice, found(site, "tiny-messages", cost_ns),
 		   "%s sent %" PRIu64 " tiny messages of about %" PRIu64
-		   " bytes, and each pays the "
-		   "full latency. Gather what goes to one peer in a buffer, and send that.",
+		   " bytes, and each pays the full latency. Gather what goes to one peer in a "
+		   "buffer, and send that.",
 		   site->name, all->sent_messages / site->repeats,
 		   all->sent_bytes / all->sent_messages);
 }

@@ -69,8 +69,7 @@ static struct meeting *find_meeting(struct survey *survey, const struct mpi_call
 	return &survey->meetings.at[id];
 }
 
-/* Leaves out a wait that has not ended: that is a hang, and spreading the work would not cure it.
- */
+/* Leaves out a wait that has not ended: that is a hang, which even work would not cure. */
 static double ended_ns(const struct run *run, const struct process *process,
 		       const struct mpi_call *call)
 {
@@ -260,8 +259,7 @@ static double excess_by_site(const struct survey *survey, const struct worker *b
 	return sum_ns;
 }
 
-/* Where ranks exchange with their neighbours in each step, the waiting never reaches a collective.
- */
+/* Where neighbours exchange in each step, the waiting never reaches a collective. */
 static void add_exchanges(struct survey *survey)
 {
 	const struct run *run = survey->run;
@@ -270,10 +268,7 @@ static void add_exchanges(struct survey *survey)
 	struct meeting meeting = {NONE};
 	struct worker mean = {0};
 
-	/* In several worlds, a rank's number does not say which it is. */
-	if (!busiest || count < 2 ||
-	    strcmp(run->ranks.at[0].lead->head.world,
-		   run->ranks.at[run->ranks.count - 1].lead->head.world) != 0)
+	if (!busiest || count < 2 || job_has_worlds(run))
 		return;
 	vec_each(worker, &survey->workers) {
 		mean.useful_ns += worker->useful_ns / count;

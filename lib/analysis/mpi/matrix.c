@@ -56,7 +56,7 @@ static int build(const struct run *run, const struct view_options *options, stru
 	if (run->selection.region)
 		return error_set(err, "--region does not apply to the view matrix, as peers are "
 				      "counted for the whole run; try --view sites");
-	if (count && strcmp(processes[0]->head.world, processes[count - 1]->head.world) != 0)
+	if (job_has_worlds(run))
 		*vec_add(&table->columns) = world_column;
 	for (size_t i = 0; i < count; i++) {
 		vec_each(peer, &processes[i]->mpi_peers)

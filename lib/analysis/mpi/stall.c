@@ -49,28 +49,49 @@ static double job_time_ns(const struct process *process)
 	return (double)process->head.wall_ns - (phases ? (double)MAX(phases->init_end_ns, 0) : 0);
 }
 
+/* A living collector writes every 2 s or tenth of the run, and at least once a minute. */
+static bool is_silent(const struct process *process, double lag_ns)
+{
+	const struct process_head *head = &process->head;
+	const struct mpi_rank *phases = mpi_phases(process);
+	int64_t interval_ns = MIN(MAX(head->wall_ns / 10, 2 * NS_PER_SECOND), 60 * NS_PER_SECOND);
+
+	return head->state == STATE_RUNNING && phases && phases->init_end_ns >= 0 &&
+	       lag_ns > 2 * (double)interval_ns;
+}
+
+static enum halt halt_of(const struct stalled_rank *rank, double lag_ns)
+{
+	if (rank->has_left)
+		return NOT_HALTED;
+	if (figure_or_zero(rank->process, "stopped") && rank->idle_ns >= STALL_WAITING_NS)
+		return HALT_STOPPED;
+	return is_silent(rank->process, lag_ns) ? HALT_SILENT : NOT_HALTED;
+}
+
 static struct stalled_rank locate(const struct run *run, const struct process *process,
 				  double last_news_ns)
 {
 	const struct mpi_rank *phases = mpi_phases(process);
 	enum process_state state = process->head.state;
 	bool is_through = state == STATE_FINISHED || (phases && phases->finalize_end_ns >= 0);
+	double lag_ns = last_news_ns - job_time_ns(process);
 	struct stalled_rank rank = {
 		process,
 		is_through ? NULL : choose_position(process),
 		.idle_ns = phases ? phases->idle_ns : process->head.wall_ns,
 		.has_left = is_through || crash_signal(process) ||
-			    (state != STATE_RUNNING &&
-			     job_time_ns(process) + STALL_WAITING_NS < last_news_ns),
+			    (state != STATE_RUNNING && lag_ns > STALL_WAITING_NS),
 		.peer = MPI_PEER_NONE,
 		.tag = MPI_TAG_NONE,
 		.verdict = VERDICT_PROGRESSING,
 	};
 
 	rank.blocking = blocking_of(run, rank.position);
+	rank.halt = halt_of(&rank, lag_ns);
 	if (rank.has_left)
 		rank.verdict = VERDICT_FINISHED;
-	else if (rank.blocking != NOT_BLOCKED && rank.idle_ns >= STALL_WAITING_NS)
+	else if (!rank.halt && rank.blocking != NOT_BLOCKED && rank.idle_ns >= STALL_WAITING_NS)
 		rank.verdict = VERDICT_WAITING;
 	return rank;
 }
@@ -297,7 +318,11 @@ void stall_init(struct stall *stall, struct world *world, struct arena *arena)
 			MAX(stall->longest_idle_ns, phases ? phases->longest_idle_ns : 0);
 	}
 	vec_each(member, &world->members) {
-		*vec_add(&stall->ranks) = locate(world->run, *member, last_news_ns);
+		struct stalled_rank *rank = vec_add(&stall->ranks);
+
+		*rank = locate(world->run, *member, last_news_ns);
+		stall->waiting_ranks += rank->verdict == VERDICT_WAITING;
+		stall->halted_ranks += rank->halt != NOT_HALTED;
 		wait_graph_node(&stall->graph);
 	}
 	stall->absent_node = wait_graph_node(&stall->graph);

@@ -18,11 +18,19 @@ enum verdict { VERDICT_SUSPECT, VERDICT_WAITING, VERDICT_PROGRESSING, VERDICT_FI
 /* What a rank is in, from what is likeliest to be the cause of a deadlock to what is least. */
 enum blocking { BLOCKED_ON_PEER, BLOCKED_IN_COLLECTIVE, BLOCKED_IN_FINALIZE, NOT_BLOCKED };
 
+/* A halted rank waits for no one, whatever call it was last seen in. */
+enum halt {
+	NOT_HALTED,
+	HALT_STOPPED, /* by a signal or a debugger */
+	HALT_SILENT, /* its profile ends long before the others', with no word of an end */
+};
+
 struct stalled_rank {
 	const struct process *process;
-	const struct mpi_position
-		*position; /* of the thread that tells most; NULL if it has none */
+	/* Of the thread that tells most; NULL if it has none. */
+	const struct mpi_position *position;
 	enum blocking blocking;
+	enum halt halt;
 	int64_t idle_ns;
 	bool has_left; /* it is through MPI_Finalize, or ended well before the others */
 
@@ -54,6 +62,7 @@ struct stall {
 	uint32_t absent_node, before_init_node;
 	struct rank_set absent_ranks; /* awaited, and without a profile */
 	int64_t longest_idle_ns; /* of any rank, that progress ended */
+	size_t waiting_ranks, halted_ranks;
 	VEC(const char *) sentences;
 };
 

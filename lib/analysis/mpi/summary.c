@@ -1,11 +1,6 @@
 /* MPI's part of the summary: messages, waits, peers and the POP efficiencies. */
+#include "analysis/summary.h"
 #include "analysis/mpi/traffic.h"
-
-static void add(struct table *table, const char *name, struct cell value)
-{
-	if (value.type != CELL_EMPTY)
-		table_add(table, cell_text(name), value);
-}
 
 static struct cell mean_count(uint64_t sum, size_t repeats)
 {
@@ -24,19 +19,21 @@ static void add_traffic(const struct run *run, const enum mpi_class *classes, st
 		counts_messages |= (*process)->mpi_ranks.count > 0;
 	}
 	if (traffic.calls) {
-		add(table, "mpi_calls", mean_count(traffic.calls, repeats));
-		add(table, "wait_s", cell_ns(traffic.wait_ns / repeats));
+		summary_add(table, "mpi_calls", mean_count(traffic.calls, repeats));
+		summary_add(table, "wait_s", cell_ns(traffic.wait_ns / repeats));
 		if (traffic.longest_wait_ns)
-			add(table, "longest_wait_s", cell_ns(traffic.longest_wait_ns));
-		add(table, "barriers", mean_count(traffic.barriers, repeats));
+			summary_add(table, "longest_wait_s", cell_ns(traffic.longest_wait_ns));
+		summary_add(table, "barriers", mean_count(traffic.barriers, repeats));
 	}
 	if (counts_messages) {
-		add(table, "sent_messages", mean_count(traffic.sent_messages, repeats));
-		add(table, "sent_bytes", cell_bytes(traffic.sent_bytes / repeats));
-		add(table, "received_messages", mean_count(traffic.received_messages, repeats));
-		add(table, "received_bytes", cell_bytes(traffic.received_bytes / repeats));
-		add(table, "sent_to", traffic_peers(&traffic.sent_to, &table->arena));
-		add(table, "received_from", traffic_peers(&traffic.received_from, &table->arena));
+		summary_add(table, "sent_messages", mean_count(traffic.sent_messages, repeats));
+		summary_add(table, "sent_bytes", cell_bytes(traffic.sent_bytes / repeats));
+		summary_add(table, "received_messages",
+			    mean_count(traffic.received_messages, repeats));
+		summary_add(table, "received_bytes", cell_bytes(traffic.received_bytes / repeats));
+		summary_add(table, "sent_to", traffic_peers(&traffic.sent_to, &table->arena));
+		summary_add(table, "received_from",
+			    traffic_peers(&traffic.received_from, &table->arena));
 	}
 	traffic_release(&traffic);
 }
@@ -68,9 +65,12 @@ static void add_efficiencies(const struct run *run, const enum mpi_class *classe
 	}
 	if (!ranks)
 		return;
-	add(table, "parallel_efficiency_pct", cell_share(useful_ns / (double)ranks, most.wall_ns));
-	add(table, "load_balance_pct", cell_share(useful_ns / (double)ranks, most.useful_ns));
-	add(table, "communication_efficiency_pct", cell_share(most.useful_ns, most.wall_ns));
+	summary_add(table, "parallel_efficiency_pct",
+		    cell_share(useful_ns / (double)ranks, most.wall_ns));
+	summary_add(table, "load_balance_pct",
+		    cell_share(useful_ns / (double)ranks, most.useful_ns));
+	summary_add(table, "communication_efficiency_pct",
+		    cell_share(most.useful_ns, most.wall_ns));
 }
 
 static void add_mpi(const struct run *run, struct table *table)
@@ -79,7 +79,7 @@ static void add_mpi(const struct run *run, struct table *table)
 
 	add_traffic(run, classes, table);
 	/* A part of a rank's time has no length to measure the useful time against. */
-	if (!run->selection.region && !run->selection.has_window && !run->selection.threads.count)
+	if (!job_is_partial(run))
 		add_efficiencies(run, classes, table);
 	free(classes);
 }

@@ -1,6 +1,7 @@
 /* sums.h: adds up MPI calls by whatever a view groups them by. */
 #pragma once
 
+#include "analysis/job.h"
 #include "analysis/view.h"
 #include "model/mpi.h"
 
@@ -41,6 +42,12 @@ enum mpi_class *mpi_classes(const struct run *run);
 const char *mpi_name_at(const struct run *run, uint32_t place);
 /* NULL for NONE. */
 const struct mpi_comm *mpi_comm_at(const struct process *process, uint32_t comm);
+
+/* NULL if the process never began MPI_Init. */
+static inline const struct mpi_rank *mpi_phases(const struct process *process)
+{
+	return process->mpi_ranks.count ? process->mpi_ranks.at : NULL;
+}
 
 /* What a view of MPI says when it has no rows: `otherwise`, if MPI was measured at all. */
 const char *mpi_if_empty(const struct run *run, const char *otherwise);

@@ -1,6 +1,7 @@
 /* Follows the waits of a stalled world to their ends, and puts what it finds into words. */
 #include <inttypes.h>
 
+#include "analysis/code.h"
 #include "analysis/mpi/stall.h"
 
 enum { MOST_SENTENCES = 3, MOST_CYCLE_STEPS = 4 };
@@ -20,14 +21,7 @@ const char *stall_call(const struct stall *stall, const struct stalled_rank *ran
 
 static bool is_system_code(const struct function *function)
 {
-	static const char *const libraries[] = {
-		"libc.",  "libc-",   "libm.",     "libm-",   "libpthread", "ld-",       "[vdso]",
-		"linux-", "libstdc", "libgfortr", "libgomp", "libomp",     "libhpcprof"};
-
-	for (size_t i = 0; i < COUNT_OF(libraries); i++)
-		if (has_prefix(function->module, libraries[i]))
-			return true;
-	return function->kind != FRAME_CODE;
+	return function->kind != FRAME_CODE || code_is_system_module(function->module);
 }
 
 /* The innermost of the program's own functions, and what it called. */
@@ -167,6 +161,29 @@ static const char *what_it_omitted(const struct stall *stall, const struct stall
 			    where);
 }
 
+/* Ranks that are accused for the same reason share a sentence. */
+static void charge(struct inquiry *inquiry, struct stalled_rank *rank, const char *why)
+{
+	uint32_t reason = strtab_intern(&inquiry->reasons, why, strlen(why));
+
+	vec_resize(&inquiry->accused, inquiry->reasons.strings.count);
+	rank_set_add(&inquiry->accused.at[reason], process_rank(rank->process));
+	accuse(rank, why);
+}
+
+static void judge_halted(struct inquiry *inquiry, struct stalled_rank *rank)
+{
+	struct stall *stall = inquiry->stall;
+
+	if (rank->halt == HALT_STOPPED)
+		charge(inquiry, rank, "got stopped by a signal or a debugger");
+	else if (stall->waiting_ranks)
+		charge(inquiry, rank,
+		       arena_format(stall->arena,
+				    "fell silent on %s, which may have died or frozen",
+				    rank->process->head.host));
+}
+
 static void judge_end_of_waits(struct inquiry *inquiry, uint32_t node)
 {
 	struct stall *stall = inquiry->stall;
@@ -174,6 +191,9 @@ static void judge_end_of_waits(struct inquiry *inquiry, uint32_t node)
 	const struct stalled_rank *waiter = find_waiter(stall, node);
 
 	if ((!waiter || rank->is_explained) && !crash_signal(rank->process))
+		return;
+	/* It is in a collective that a halted rank has entered too, and cannot finish. */
+	if (stall->halted_ranks && rank->verdict == VERDICT_WAITING)
 		return;
 	if (!rank->has_left && !is_overdue(stall, rank)) {
 		inquiry->spared++;
@@ -184,12 +204,7 @@ static void judge_end_of_waits(struct inquiry *inquiry, uint32_t node)
 
 	if (waiter)
 		why = arena_format(stall->arena, "%s, and %s", what_it_omitted(stall, waiter), why);
-
-	uint32_t reason = strtab_intern(&inquiry->reasons, why, strlen(why));
-
-	vec_resize(&inquiry->accused, inquiry->reasons.strings.count);
-	rank_set_add(&inquiry->accused.at[reason], process_rank(rank->process));
-	accuse(rank, why);
+	charge(inquiry, rank, why);
 }
 
 static const char *deadlock_hint(const struct stall *stall, const struct node_list *cycle)
@@ -297,6 +312,8 @@ static void judge_knot(void *context, const struct node_list *knot)
 
 	if (wait_graph_neighbour(&stall->graph, knot->at[0], FORWARD) != NONE)
 		judge_deadlock(inquiry, knot);
+	else if (knot->at[0] < stall->ranks.count && stall->ranks.at[knot->at[0]].halt)
+		judge_halted(inquiry, &stall->ranks.at[knot->at[0]]);
 	else if (knot->at[0] < stall->ranks.count)
 		judge_end_of_waits(inquiry, knot->at[0]);
 }

@@ -68,10 +68,10 @@ struct cell traffic_peers(struct rank_set *peers, struct arena *arena)
 struct working_time working_time(const struct run *run, const enum mpi_class *classes,
 				 const struct process *process)
 {
-	const struct mpi_rank *phases = process->mpi_ranks.count ? process->mpi_ranks.at : NULL;
-	const struct figure *paused = process_figure(process, "paused_ns");
+	const struct mpi_rank *phases = mpi_phases(process);
 	double *thread_ns = xcalloc(process->threads.count, sizeof(*thread_ns));
-	double wall_ns = (double)process->head.wall_ns - (paused ? (double)paused->value : 0);
+	double wall_ns =
+		(double)process->head.wall_ns - (double)figure_or_zero(process, "paused_ns");
 	double mpi_ns = 0;
 
 	mpi_each_call(call, process) {

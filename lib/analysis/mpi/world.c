@@ -101,8 +101,7 @@ void worlds_release(struct worlds *worlds)
 
 int crash_signal(const struct process *process)
 {
-	const struct figure *figure = process_figure(process, "signal");
-	int64_t number = figure ? figure->value : 0;
+	int64_t number = figure_or_zero(process, "signal");
 
 	return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL
 		       ? (int)number

@@ -53,12 +53,6 @@ uint32_t world_member(const struct world *world, int64_t rank);
 /* All zeros if there were no messages. */
 struct flow world_flow(const struct world *world, int64_t from, int64_t to);
 
-/* NULL if the process never began MPI_Init. */
-static inline const struct mpi_rank *mpi_phases(const struct process *process)
-{
-	return process->mpi_ranks.count ? process->mpi_ranks.at : NULL;
-}
-
 static inline bool reached_finalize(const struct process *process)
 {
 	return mpi_phases(process) && mpi_phases(process)->finalize_start_ns >= 0;

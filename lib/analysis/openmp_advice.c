@@ -1,4 +1,4 @@
-/* What OpenMP and tasks add to the summary and to the advice. */
+/* Advice on serial sections, uneven OpenMP regions and tiny tasks. */
 #include "analysis/advice.h"
 #include "analysis/code.h"
 #include "analysis/tasks.h"
@@ -10,105 +10,6 @@ enum {
 	TASK_HANDLING_NS = 300,
 };
 static const double notable_imbalance = 0.15, notable_serial_share = 0.25;
-
-/* Means over the processes that ran OpenMP regions, of which there may be none. */
-struct openmp_time {
-	double wall_ns, parallel_ns, mpi_outside_ns, serial_ns;
-};
-
-static bool ran_openmp(const struct run *run, const struct process *process)
-{
-	vec_each(region, &process->regions)
-		if (region->path != NONE &&
-		    node_function(run->catalog, region->path)->kind == FRAME_PARALLEL)
-			return true;
-	return false;
-}
-
-static struct openmp_time openmp_time(const struct run *run, const struct region_cost *all)
-{
-	struct openmp_time time = {0};
-	double processes = (double)MAX(all->processes, 1), mpi_ns = 0;
-
-	vec_each(slot, &run->processes) {
-		const struct process *process = *slot;
-		const struct figure *paused = process_figure(process, "paused_ns");
-		int64_t most_mpi_ns = 0;
-
-		if (!ran_openmp(run, process))
-			continue;
-		for (size_t id = 0; id < process->threads.count; id++)
-			most_mpi_ns = MAX(most_mpi_ns, process->thread_times[id].mpi_ns);
-		mpi_ns += (double)most_mpi_ns;
-		time.wall_ns +=
-			(double)process->head.wall_ns - (paused ? (double)paused->value : 0);
-	}
-	time.parallel_ns = (double)all->wall_ns / processes;
-	time.wall_ns = MAX(time.wall_ns / processes, time.parallel_ns);
-	time.mpi_outside_ns = MAX(mpi_ns - (double)all->mpi_ns, 0) / processes;
-	time.serial_ns = MAX(time.wall_ns - time.parallel_ns - time.mpi_outside_ns, 0);
-	return time;
-}
-
-static void add_figure(struct table *table, const char *name, struct cell value)
-{
-	table_add(table, cell_text(name), value);
-}
-
-/* Shares are of what the threads could have done in the wall time. */
-static void add_openmp_figures(const struct run *run, const struct region_cost *all,
-			       struct table *table)
-{
-	struct openmp_time time = openmp_time(run, all);
-	double processes = (double)all->processes, repeats = (double)run->repeats;
-	double wait_ns = (double)all->wait_ns, work_ns = (double)all->total_ns - wait_ns;
-	double useful_ns = work_ns + (time.wall_ns - time.parallel_ns) * processes;
-	double capacity_ns =
-		MAX(time.wall_ns * (double)all->threads * processes, useful_ns + wait_ns);
-
-	add_figure(table, "omp_threads", cell_count(all->threads));
-	add_figure(table, "omp_regions", cell_count(all->calls / run->repeats));
-	add_figure(table, "omp_parallel_s", cell_ns(time.parallel_ns));
-	add_figure(table, "omp_serial_s", cell_ns(time.serial_ns));
-	add_figure(table, "omp_work_s", cell_ns(work_ns / repeats));
-	add_figure(table, "omp_wait_s", cell_ns(wait_ns / repeats));
-	add_figure(table, "omp_imbalance_s", cell_ns((double)all->imbalance_ns / processes));
-	if (run->selection.region || run->selection.threads.count || !(capacity_ns > 0))
-		return;
-	add_figure(table, "omp_useful_pct", cell_share(useful_ns, capacity_ns));
-	add_figure(table, "omp_wait_pct", cell_share(wait_ns, capacity_ns));
-	add_figure(table, "omp_idle_pct",
-		   cell_share(capacity_ns - useful_ns - wait_ns, capacity_ns));
-}
-
-static void add_figures(const struct run *run, struct table *table)
-{
-	struct region_cost *regions = regions_by_name(run);
-	struct region_cost *all = &regions[run->catalog->functions.count];
-	struct task_kind *kinds = tasks_by_kind(run);
-	double tasks = 0, task_ns = 0;
-
-	/* Each region has its own slowest thread. */
-	all->imbalance_ns = 0;
-	for (size_t id = 0; id < run->catalog->functions.count; id++) {
-		if (run->catalog->functions.at[id].kind == FRAME_PARALLEL)
-			all->imbalance_ns = (int64_t)MIN((double)all->imbalance_ns +
-								 (double)regions[id].imbalance_ns,
-							 0x1p62);
-		tasks += (double)kinds[id].sum.calls / (double)run->repeats;
-		task_ns += (double)kinds[id].sum.self_ns / (double)run->repeats;
-	}
-	if (all->processes)
-		add_openmp_figures(run, all, table);
-	if (tasks > 0) {
-		add_figure(table, "tasks", cell_count(MIN(tasks + 0.5, 0x1p62)));
-		add_figure(table, "task_self_s", cell_ns(MIN(task_ns, 0x1p62)));
-	}
-	free(kinds);
-	free(regions);
-}
-
-REGISTER(summary_part, openmp) = {add_figures};
 
 /* Outside OpenMP's regions, MPI, and the loop in which idle workers spin. */
 static bool is_serial_code(const struct catalog *catalog, uint32_t node)
@@ -211,8 +112,7 @@ static void check_imbalance(const struct run *run, const struct region_cost *reg
 					     run->rank_count > 1 ? region->worst_rank : -1, cost_ns,
 					     advice_where(advice, region->node)},
 			   "The work of this OpenMP region is imbalanced: thread %u does most, and "
-			   "the "
-			   "team waits %.0f%% of its time. Try schedule(dynamic) or "
+			   "the team waits %.0f%% of its time. Try schedule(dynamic) or "
 			   "schedule(guided), or divide the work more evenly.",
 			   region->worst_thread,
 			   100 * (double)region->wait_ns / (double)MAX(region->total_ns, 1));

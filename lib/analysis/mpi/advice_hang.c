@@ -1,0 +1,43 @@
+/* Advice: the job hangs, or hung until it was killed. */
+#include "analysis/advice.h"
+#include "analysis/mpi/stall.h"
+
+/* A crash and a disagreement on a collective have findings of their own. */
+static void report(const struct stall *stall, struct advice *advice)
+{
+	const struct stalled_rank *first = NULL;
+	size_t suspects = 0;
+
+	vec_each(rank, &stall->ranks) {
+		if (rank->is_explained || crash_signal(rank->process))
+			return;
+		if (rank->verdict == VERDICT_SUSPECT && !suspects++)
+			first = rank;
+	}
+	if (first && stall->sentences.count)
+		advice_add(advice,
+			   &(struct finding){"hang", true,
+					     suspects == 1 ? process_rank(first->process) : -1, -1,
+					     stall_where(stall, first)},
+			   "%s `--view hang` shows every rank.", stall->sentences.at[0]);
+}
+
+static void check(const struct run *run, struct advice *advice)
+{
+	struct worlds worlds;
+
+	if (job_state(run) == STATE_FINISHED || job_is_partial(run))
+		return;
+	worlds_init(&worlds, run);
+	vec_each(world, &worlds) {
+		struct stall stall;
+
+		stall_init(&stall, world, advice_arena(advice));
+		stall_find_suspects(&stall);
+		report(&stall, advice);
+		stall_release(&stall);
+	}
+	worlds_release(&worlds);
+}
+
+REGISTER(advice_check, mpi_hang) = {check};
