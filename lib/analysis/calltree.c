@@ -71,8 +71,6 @@ static int larger_first(const void *left, const void *right, void *context)
 	const struct tree_node *a = &ranking->tree->nodes.at[*(const uint32_t *)left];
 	const struct tree_node *b = &ranking->tree->nodes.at[*(const uint32_t *)right];
 
-	if (a->parent != b->parent)
-		return COMPARE(a->parent, b->parent);
 	if (a->total != b->total || !ranking->catalog)
 		return COMPARE(b->total, a->total);
 	/* By name, so that the order does not depend on that of the inputs. */
@@ -83,20 +81,34 @@ static int larger_first(const void *left, const void *right, void *context)
 	return order ? order : strcmp(first->module, second->module);
 }
 
+static void adopt(struct calltree *tree, uint32_t id)
+{
+	struct tree_node *node = &tree->nodes.at[id], *parent = &tree->nodes.at[node->parent];
+
+	node->next_sibling = parent->first_child;
+	parent->first_child = id;
+}
+
 void calltree_link_siblings(struct calltree *tree, const struct catalog *catalog)
 {
-	uint32_t count = (uint32_t)tree->nodes.count - 1, *order = xcalloc(count, sizeof(*order));
+	uint32_t *family = xrealloc(NULL, tree->nodes.count, sizeof(*family));
 
-	for (uint32_t i = 0; i < count; i++)
-		order[i] = i + 1;
-	qsort_r(order, count, sizeof(*order), larger_first, &(struct ranking){tree, catalog});
-	while (count--) {
-		struct tree_node *node = &tree->nodes.at[order[count]];
+	for (uint32_t id = (uint32_t)tree->nodes.count; --id;)
+		adopt(tree, id);
+	vec_each(parent, &tree->nodes) {
+		size_t count = 0;
 
-		node->next_sibling = tree->nodes.at[node->parent].first_child;
-		tree->nodes.at[node->parent].first_child = order[count];
+		for (uint32_t id = parent->first_child; id != NONE;
+		     id = tree->nodes.at[id].next_sibling)
+			family[count++] = id;
+		if (count < 2)
+			continue;
+		qsort_r(family, count, sizeof(*family), larger_first,
+			&(struct ranking){tree, catalog});
+		for (parent->first_child = NONE; count;)
+			adopt(tree, family[--count]);
 	}
-	free(order);
+	free(family);
 }
 
 void calltree_init(struct calltree *tree, const struct run *run, enum source source)
@@ -110,8 +122,7 @@ void calltree_init(struct calltree *tree, const struct run *run, enum source sou
 
 uint32_t calltree_child(struct calltree *tree, uint32_t parent, uint32_t function)
 {
-	uint32_t id =
-		idmap_intern(&tree->ids, id_pair(parent, function), (uint32_t)tree->nodes.count);
+	uint32_t id = idmap_child(&tree->ids, &tree->nodes, parent, function, function);
 
 	if (id == tree->nodes.count) {
 		uint32_t depth = parent ? tree->nodes.at[parent].depth + 1 : 0;

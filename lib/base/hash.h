@@ -23,6 +23,20 @@ uint32_t idmap_get(const struct idmap *map, uint64_t key);
 uint32_t idmap_intern(struct idmap *map, uint64_t key, uint32_t fresh);
 void idmap_release(struct idmap *map);
 
+/*
+ * For a tree in a VEC whose items have a `parent`: the id of the child whose `field` is `value`, or
+ * the VEC's count if the caller must append it. A child that comes right after its parent, as most
+ * do, is found there and takes no entry in the map.
+ */
+#define idmap_child(map, tree, parent_id, field, value) \
+	({ \
+		uint32_t next_ = (parent_id) + 1; \
+		next_ == (tree)->count || ((tree)->at[next_].parent == (parent_id) && \
+					   (tree)->at[next_].field == (value)) \
+			? next_ \
+			: idmap_intern(map, id_pair(parent_id, value), (uint32_t)(tree)->count); \
+	})
+
 /* Numbers byte strings in order of first sight, and keeps one copy of each, NUL-terminated. */
 struct strtab {
 	VEC(struct strtab_entry {

@@ -44,33 +44,41 @@ bool function_is_mpi(const struct function *function)
 	       has_prefix(function->module, "libmpi_") || has_prefix(function->module, "libmpich");
 }
 
-static uint32_t add_node(struct catalog *catalog, uint32_t parent, uint32_t place)
+/* An MPI function and the bindings that lead to it are one call. */
+static bool continues_mpi_call(const struct catalog *catalog, uint32_t parent, uint32_t place)
+{
+	if (parent == NONE || !catalog->nodes.at[parent].in_mpi ||
+	    node_place(catalog, parent)->function != catalog->places.at[place].function)
+		return false;
+	const struct function *function = node_function(catalog, parent);
+
+	return function->kind == FRAME_CODE && has_prefix(function->name, "MPI_");
+}
+
+static void add_node(struct catalog *catalog, uint32_t parent, uint32_t place)
 {
 	uint32_t function_id = catalog->places.at[place].function;
 	const struct function *function = &catalog->functions.at[function_id];
 	struct node node =
 		parent == NONE ? (struct node){.owner = NONE} : catalog->nodes.at[parent];
 
-	/* An MPI function and the bindings that lead to it are one call. */
-	if (node.in_mpi && function->kind == FRAME_CODE && has_prefix(function->name, "MPI_") &&
-	    node_place(catalog, parent)->function == function_id)
-		return parent;
 	node.parent = parent;
 	node.place = place;
 	if (KIND_BIT(function->kind) & CODE_KINDS)
 		node.owner = function_id;
 	node.in_mpi |= function_is_mpi(function);
 	*vec_add(&catalog->nodes) = node;
-	return (uint32_t)catalog->nodes.count - 1;
 }
 
 uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t place)
 {
-	uint64_t key = id_pair(parent, place);
-	uint32_t id = idmap_get(&catalog->node_ids, key);
+	if (continues_mpi_call(catalog, parent, place))
+		return parent;
+	uint32_t id = idmap_child(&catalog->node_ids, &catalog->nodes, parent, place, place);
 
-	return id != NONE ? id
-			  : idmap_intern(&catalog->node_ids, key, add_node(catalog, parent, place));
+	if (id == catalog->nodes.count)
+		add_node(catalog, parent, place);
+	return id;
 }
 
 void catalog_release(struct catalog *catalog)

@@ -78,14 +78,8 @@ uint32_t process_named_frame(struct process *process, enum frame_kind kind, cons
 
 uint32_t process_path(struct process *process, uint32_t parent, uint32_t frame)
 {
-	/* A first child mostly comes right after its parent, which saves a miss in the cache. */
-	uint32_t id = parent + 1;
+	uint32_t id = idmap_child(&process->path_ids, &process->paths, parent, frame, frame);
 
-	if (id < process->paths.count && process->paths.at[id].parent == parent &&
-	    process->paths.at[id].frame == frame)
-		return id;
-	id = idmap_intern(&process->path_ids, id_pair(parent, frame),
-			  (uint32_t)process->paths.count);
 	if (id == process->paths.count)
 		*vec_add(&process->paths) = (struct path){parent, frame};
 	return id;

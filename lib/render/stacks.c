@@ -31,10 +31,9 @@ static uint32_t intern_frame(struct stacks *stacks, const struct function *funct
 
 static uint32_t child_node(struct stacks *stacks, uint32_t parent, uint32_t frame)
 {
-	uint32_t fresh = (uint32_t)stacks->nodes.count;
-	uint32_t node = idmap_intern(&stacks->node_ids, id_pair(parent, frame), fresh);
+	uint32_t node = idmap_child(&stacks->node_ids, &stacks->nodes, parent, frame, frame);
 
-	if (node == fresh) {
+	if (node == stacks->nodes.count) {
 		uint32_t depth = parent == NONE ? 0 : stacks->nodes.at[parent].depth + 1;
 
 		*vec_add(&stacks->nodes) = (struct stack_node){parent, frame, depth};

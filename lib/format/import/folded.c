@@ -85,21 +85,26 @@ static uint32_t frame_of(struct reader *reader, struct text name)
 	return id;
 }
 
-/* A first child mostly comes right after its parent, and then its name need not be looked up. */
-static uint32_t child_of(struct reader *reader, uint32_t parent, struct text name)
+/*
+ * Goes on through the frames of `stack` for as long as each is the first child of the one before,
+ * which comes right after its parent: those need neither be cut out nor be looked up.
+ */
+static void follow_first_children(struct reader *reader, struct text stack, struct step *step)
 {
-	struct process *process = reader->process;
-	uint32_t next = parent + 1;
+	const struct path *paths = reader->process->paths.at;
 
-	if (reader->names.strings.at && next < process->paths.count &&
-	    process->paths.at[next].parent == parent) {
-		const struct strtab_entry *known =
-			&reader->names.strings.at[process->paths.at[next].frame];
+	for (uint32_t next = step->path + 1;
+	     next < reader->process->paths.count && paths[next].parent == step->path &&
+	     reader->steps.count < IMPORT_DEPTH_LIMIT;
+	     next++) {
+		const struct strtab_entry *name = &reader->names.strings.at[paths[next].frame];
+		size_t start = step->end + 1, end = start + name->length;
 
-		if (known->length == name.length && !memcmp(known->text, name.at, name.length))
-			return next;
+		if (end > stack.length || (end < stack.length && stack.at[end] != ';') ||
+		    memcmp(name->text, stack.at + start, name->length) != 0)
+			return;
+		*vec_add(&reader->steps) = *step = (struct step){end, next};
 	}
-	return process_path(process, parent, frame_of(reader, name));
 }
 
 /* NONE if the stack is too deep. */
@@ -121,8 +126,9 @@ static uint32_t path_of(struct reader *reader, struct text stack)
 			return NONE;
 		name = end ? text_before(name, end) : name;
 		step.end = text_end(name) - stack.at;
-		step.path = child_of(reader, step.path, name);
+		step.path = process_path(reader->process, step.path, frame_of(reader, name));
 		*vec_add(&reader->steps) = step;
+		follow_first_children(reader, stack, &step);
 	} while (step.end < stack.length);
 	reader->previous.length = common;
 	strbuf_bytes(&reader->previous, stack.at + common, stack.length - common);

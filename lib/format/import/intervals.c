@@ -46,7 +46,25 @@ static int outer_first(const void *left, const void *right)
 	       COMPARE(a->thread, b->thread) ?: COMPARE(a->frame, b->frame);
 }
 
-static void sort_intervals(struct intervals *intervals)
+/* Whether each thread is one group, whose intervals stand together and in order of start. */
+static bool stand_by_thread(const struct intervals *intervals, size_t threads)
+{
+	bool *seen = xcalloc(threads, sizeof(*seen)), in_order = true;
+
+	for (size_t i = 0; in_order && i < intervals->count; i++) {
+		const struct interval *interval = &intervals->at[i];
+
+		in_order = interval->group == interval->thread &&
+			   (i && interval[-1].thread == interval->thread
+				    ? interval[-1].start_ns <= interval->start_ns
+				    : !seen[interval->thread]);
+		seen[interval->thread] = true;
+	}
+	free(seen);
+	return in_order;
+}
+
+static void sort_by_start(struct intervals *intervals)
 {
 	size_t count = intervals->count;
 	struct moment *order = xrealloc(NULL, count, sizeof(*order));
@@ -57,15 +75,21 @@ static void sort_intervals(struct intervals *intervals)
 	moments_sort(order, count);
 	for (size_t i = 0; i < count; i++)
 		sorted[i] = intervals->at[order[i].value];
-	for (size_t first = 0, last = 0; first < count; first = last) {
-		while (last < count && order[last].key == order[first].key)
-			last++;
-		if (last - first > 1)
-			qsort(sorted + first, last - first, sizeof(*sorted), outer_first);
-	}
 	free(order);
 	free(intervals->at);
 	*intervals = (struct intervals){sorted, count, count};
+}
+
+static void sort_equal_starts(struct intervals *intervals)
+{
+	struct interval *at = intervals->at;
+
+	for (size_t first = 0, last = 0; first < intervals->count; first = last) {
+		while (last < intervals->count && at[last].start_ns == at[first].start_ns)
+			last++;
+		if (last - first > 1)
+			qsort(at + first, last - first, sizeof(*at), outer_first);
+	}
 }
 
 struct nested {
@@ -191,7 +215,6 @@ static uint32_t choose_lane(const struct intervals *intervals, const struct nest
 	return index;
 }
 
-/* Lanes add threads, so they are laid out even if nobody wants the spans. */
 static void lay_out(const struct intervals *intervals, const struct nested *nested,
 		    struct process *process, struct span *spans)
 {
@@ -232,10 +255,16 @@ void intervals_account(struct intervals *intervals, size_t groups, struct proces
 {
 	struct nested *nested = xrealloc(NULL, intervals->count, sizeof(*nested));
 	struct span *spans = wants_timeline ? xcalloc(intervals->count, sizeof(*spans)) : NULL;
+	bool by_thread = stand_by_thread(intervals, process->threads.count);
 
-	sort_intervals(intervals);
+	if (!by_thread)
+		sort_by_start(intervals);
+	sort_equal_starts(intervals);
 	nest(intervals, groups, nested, process);
-	lay_out(intervals, nested, process, spans);
+	/* Groups that share a thread may add lanes, which count as threads without a timeline too.
+	 */
+	if (spans || !by_thread)
+		lay_out(intervals, nested, process, spans);
 	vec_each(thread, &process->threads)
 		thread->wall_ns = process->head.wall_ns;
 	if (spans && intervals->count)

@@ -21,13 +21,10 @@ static const char *parse_row(struct text line, struct row *row, struct text *wor
 	*word = text_take_word(&line);
 	if (!text_starts(*word, "0x") && !text_starts(*word, "0X") && !text_is(*word, "0"))
 		return "an address";
-	for (size_t i = 0; i < COUNT_OF(times); i++) {
-		*word = text_take_last_word(&line);
-		if (!text_number(*word, 9, times[i]) || *times[i] < 0)
+	for (size_t i = 0; i < COUNT_OF(times); i++)
+		if (!text_take_last_number(&line, 9, times[i], word) || *times[i] < 0)
 			return "a time in seconds";
-	}
-	*word = text_take_last_word(&line);
-	if (!text_number(*word, 0, &row->threads) || row->threads < 1 ||
+	if (!text_take_last_number(&line, 0, &row->threads, word) || row->threads < 1 ||
 	    row->threads > MOST_THREADS || memchr(word->at, '.', word->length))
 		return "a count of threads";
 	row->name = text_trim(line);

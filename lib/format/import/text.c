@@ -2,6 +2,9 @@
 
 enum { MOST_DIGITS = 18 };
 
+static const int64_t powers[] = {1,      10,      100,      1000,      10000,
+				 100000, 1000000, 10000000, 100000000, 1000000000};
+
 bool text_take_digits(struct text *text, int64_t *value)
 {
 	size_t count = 0;
@@ -69,8 +72,6 @@ static bool any_number(struct text text, int decimals, int64_t *value)
 /* Nearly all are a few digits, perhaps with a point, that need no rounding and cannot overflow. */
 bool text_number(struct text text, int decimals, int64_t *value)
 {
-	static const int64_t powers[] = {1,      10,      100,      1000,      10000,
-					 100000, 1000000, 10000000, 100000000, 1000000000};
 	const char *at = text.at, *end = text_end(text), *point;
 	uint64_t number = 0;
 
@@ -86,6 +87,37 @@ bool text_number(struct text text, int decimals, int64_t *value)
 	if (at < end || point == text.at || point - text.at + decimals > MOST_DIGITS ||
 	    (size_t)shift >= COUNT_OF(powers))
 		return any_number(text, decimals, value);
+	*value = (int64_t)number * powers[shift];
+	return true;
+}
+
+/* Adds the digits that end at `at`, the last being worth *scale. Returns where they start. */
+static inline const char *add_digits_before(const char *first, const char *at, uint64_t *number,
+					    uint64_t *scale)
+{
+	for (; at > first && is_digit(at[-1]); *scale *= 10)
+		*number += *scale * (uint64_t)(*--at - '0');
+	return at;
+}
+
+bool text_take_last_number(struct text *text, int decimals, int64_t *value, struct text *word)
+{
+	const char *stop = text_end(*text), *point, *start;
+	uint64_t number = 0, scale = 1;
+	ptrdiff_t shift = decimals;
+
+	while (stop > text->at && is_blank(stop[-1]))
+		stop--;
+	start = add_digits_before(text->at, point = stop, &number, &scale);
+	if (start > text->at && start[-1] == '.') {
+		shift -= stop - start;
+		start = add_digits_before(text->at, point = start - 1, &number, &scale);
+	}
+	if (start == point || (start > text->at && !is_blank(start[-1])) ||
+	    point - start + decimals > MOST_DIGITS || (size_t)shift >= COUNT_OF(powers))
+		return any_number(*word = text_take_last_word(text), decimals, value);
+	*word = (struct text){start, stop - start};
+	*text = text_before(*text, start);
 	*value = (int64_t)number * powers[shift];
 	return true;
 }

@@ -125,6 +125,9 @@ bool text_take_digits(struct text *text, int64_t *value);
 /* The whole text as a decimal number (-1.5, 2E+16), times 10^decimals, rounded. */
 bool text_number(struct text text, int decimals, int64_t *value);
 
+/* text_take_last_word() and then text_number(), in one pass over the digits. */
+bool text_take_last_number(struct text *text, int decimals, int64_t *value, struct text *word);
+
 /* A path's last part, without ".gz". */
 struct text text_file_name(const char *path);
 
