@@ -12,14 +12,14 @@ struct parallel_job {
 	void *context;
 	/* Runs on any thread, several at once. */
 	int (*produce)(void *context, size_t index, void **result, struct error *err);
-	/* Runs for one result at a time, in order of index, and owns it. May be NULL. */
+	/* Runs on any thread, for one result at a time, in order, and owns it. May be NULL. */
 	int (*consume)(void *context, size_t index, void *result, struct error *err);
 	/* Frees a result that a failure left unconsumed. May be NULL. */
 	void (*discard)(void *result);
 	const char *activity; /* shown as progress on a terminal, unless NULL */
 };
 
-/* Holds one result per thread at most. Fails with the error of the lowest index that failed. */
+/* Holds two results per thread at most. Fails with the error of the lowest index that failed. */
 int parallel_run(const struct parallel_job *job, struct error *err);
 
 size_t parallel_cores(void);
