@@ -76,24 +76,11 @@ static void print_rows(struct table *table, void *context)
 static bool print_own_layout(struct printer *printer, const struct view *view,
 			     const struct view_options *viewing, struct table *table)
 {
-	const struct render_options *asked = &printer->options;
-	struct strbuf *out = &printer->output.text;
-
-	if (strcmp(format, "text") != 0 || by || asked->columns || asked->sort || asked->top >= 0 ||
-	    asked->no_header || printer->titled)
+	if (by || printer->titled)
 		return false;
 	add_title(printer, table);
-	render_headings(out, table, &asked->terminal);
-	registry_each(text_layout, layout) {
-		if (!strcmp(layout->view, view->name) &&
-		    layout->print(printer->run, viewing, table, &asked->terminal, out)) {
-			strbuf_add(out, table->notes.count ? "\n" : "");
-			render_notes(out, table, &asked->terminal);
-			return true;
-		}
-	}
-	out->length = 0;
-	return false;
+	return render_own_layout(view, printer->run, viewing, table, &printer->options,
+				 &printer->output.text);
 }
 
 static int build(struct printer *printer, const struct view *view, struct view_options *viewing,

@@ -191,6 +191,10 @@ halo() {
 	same "$(cell hang rank --view advice)" 1
 	kill -CONT "$pid"
 	eventually has_verdicts progressing,progressing,progressing
+	kill -STOP "$pid"
+	eventually has_verdicts waiting,suspect,waiting
+	stop
+	has_verdicts waiting,suspect,waiting
 }
 
 @test "a rank whose profile ends long before the others' points to its host, and to no deadlock" {

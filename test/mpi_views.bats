@@ -119,7 +119,8 @@ fortran_names() {
 }
 
 @test "on a narrow terminal, a wait's places get a line each" {
-	COLUMNS=60 run -0 hpcprof report --view waits "$ROOT/formats/example-timeline"
+	COLUMNS=60 run -0 hpcprof report --view waits --top 1 "$ROOT/formats/example-timeline"
+	contains "$output" "1 more; --top 0 shows all"
 	contains "$output" "late-sender: rank 0 waited for rank 1"
 	[[ $output =~ $'\n'\ +in:\ +MPI_Recv.*$'\n'\ +cause: ]]
 }

@@ -1,7 +1,7 @@
 #include "analysis/code.h"
 
 enum { FEW_SAMPLES = 100 };
-static const double hot_share = 0.1, notable_gap_share = 0.005;
+static const double hot_share = 0.1;
 
 bool code_is_system_module(const char *name)
 {
@@ -52,15 +52,16 @@ static void note_hot_modules(const struct run *run, const struct calltree *tree,
 	vec_release(&modules);
 }
 
-/* NULL for loading the program, which has no stack to show and is no weakness. */
-static const char *gap_meaning(const char *name)
-{
-	if (!strcmp(name, "[startup]"))
-		return NULL;
-	if (!strcmp(name, "[hpcprof]"))
-		return "went to measuring";
-	return !strcmp(name, "[not sampled]") ? "has no sample" : "lacks a whole call stack";
-}
+/* The share of the time from which a gap gets a note. The last entry is for all others. */
+static const struct gap {
+	const char *name, *meaning;
+	double notable_share;
+} gaps[] = {
+	{"[startup]", NULL}, /* loading a program has no stack to show, and is no weakness */
+	{"[hpcprof]", "went to measuring", 0.05},
+	{"[not sampled]", "has no sample", 0.05},
+	{NULL, "lacks a whole call stack", 0.005},
+};
 
 static void note_gaps(const struct run *run, const struct calltree *tree, struct table *table)
 {
@@ -69,11 +70,15 @@ static void note_gaps(const struct run *run, const struct calltree *tree, struct
 	for (size_t id = 0; id < run->catalog->functions.count; id++) {
 		const struct function *function = &run->catalog->functions.at[id];
 		double share = (double)costs[id].total / (double)tree->nodes.at[0].total;
+		const struct gap *gap = gaps;
 
-		if (function->kind == FRAME_GAP && share >= notable_gap_share &&
-		    gap_meaning(function->name))
+		if (function->kind != FRAME_GAP)
+			continue;
+		while (gap->name && strcmp(gap->name, function->name) != 0)
+			gap++;
+		if (gap->meaning && share >= gap->notable_share)
 			table_note(table, "%.1f%% of the time %s: see the row %s", 100 * share,
-				   gap_meaning(function->name), function->name);
+				   gap->meaning, function->name);
 	}
 	free(costs);
 }

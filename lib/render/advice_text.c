@@ -2,7 +2,7 @@
 #include "render/render.h"
 
 enum { KIND, RANK, SECONDS, WHERE, MESSAGE, SEVERITY };
-enum { MOST_FINDINGS = 10, INDENT = 4, WIDEST_PROSE = 100 };
+enum { INDENT = 4, WIDEST_PROSE = 100 };
 
 static void write_finding(const struct cell *cells, size_t number, const struct terminal *terminal,
 			  struct strbuf *out)
@@ -33,15 +33,10 @@ static void write_finding(const struct cell *cells, size_t number, const struct 
 static bool print(const struct run *run, const struct view_options *options,
 		  const struct table *table, const struct terminal *terminal, struct strbuf *out)
 {
-	size_t rows = table_rows(table),
-	       shown = terminal->interactive ? MIN(rows, MOST_FINDINGS) : rows;
-
 	(void)run, (void)options;
-	for (size_t row = 0; row < shown; row++)
+	for (size_t row = 0; row < table_rows(table); row++)
 		write_finding(table_row(table, row), row + 1, terminal, out);
-	if (shown < rows)
-		strbuf_format(out, "\n%zu more; --top 0 shows all\n", rows - shown);
-	return rows;
+	return table_rows(table);
 }
 
-REGISTER(text_layout, advice) = {"advice", print};
+REGISTER(text_layout, advice) = {"advice", print, .is_list = true};

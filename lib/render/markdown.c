@@ -40,6 +40,14 @@ static void write_item(struct strbuf *out, const char *text)
 	strbuf_char(out, '\n');
 }
 
+static bool holds_text(const struct table *table, size_t column)
+{
+	for (size_t row = 0; row < table_rows(table); row++)
+		if (cell_is_text(table_row(table, row)[column]))
+			return true;
+	return false;
+}
+
 static void begin(const struct table_job *job)
 {
 	const struct table *table = job->table;
@@ -56,8 +64,7 @@ static void begin(const struct table_job *job)
 		strbuf_format(job->out, "| %s ", table->columns.at[column->index].name);
 	strbuf_add(job->out, "|\n");
 	vec_each(column, &job->rendering->columns)
-		strbuf_add(job->out,
-			   cell_is_text(table_row(table, 0)[column->index]) ? "|:--" : "|--:");
+		strbuf_add(job->out, holds_text(table, column->index) ? "|:--" : "|--:");
 	strbuf_add(job->out, "|\n");
 }
 

@@ -80,8 +80,14 @@ struct text_layout {
 	bool (*print)(const struct run *run, const struct view_options *options,
 		      const struct table *table, const struct terminal *terminal,
 		      struct strbuf *out);
+	bool is_list; /* it prints the rows one by one, so --top applies */
 };
 REGISTRY(text_layout);
+
+/* False, with nothing written, if the view has no layout or the options ask for the plain table. */
+bool render_own_layout(const struct view *view, const struct run *run,
+		       const struct view_options *viewing, const struct table *table,
+		       const struct render_options *options, struct strbuf *out);
 
 /* The summary on one screen, as the wrappers print it; `next` names the run to `report`. */
 void render_summary(const struct table *summary, const char *next, const struct terminal *terminal,

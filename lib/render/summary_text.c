@@ -172,17 +172,23 @@ static void write_top_functions(const struct page *page, struct strbuf *text)
 
 static void write_advice(const struct page *page, struct strbuf *text)
 {
+	bool is_list = named(page, "advice_2").type != CELL_EMPTY;
 	struct cell message;
 
 	for (int i = 1; (message = named(page, "advice_%d", i)).type != CELL_EMPTY; i++) {
 		struct cell cost = named(page, "advice_%d_s", i),
 			    where = named(page, "advice_%d_where", i);
+		bool has_where = cell_is_text(where) &&
+				 !(cell_is_text(message) && strstr(message.text, where.text));
 
+		if (is_list)
+			strbuf_format(text, "%d. ", i);
 		if (cell_value(cost) > 0) {
 			render_cell_text(text, cost);
-			strbuf_add(text, where.type != CELL_EMPTY ? " at " : ": ");
+			strbuf_add(text, has_where ? " " : ": ");
 		}
-		if (where.type != CELL_EMPTY) {
+		if (has_where) {
+			strbuf_add(text, "at ");
 			render_symbol(text, where.text, page->terminal->width / 2);
 			strbuf_add(text, ": ");
 		}

@@ -1,9 +1,9 @@
-/* The view `waits` on a narrow terminal, which has no room for two places in one row. */
+/* The view `waits` as a list, where the terminal has no room for two places in one row. */
 #include <inttypes.h>
 
 #include "render/render.h"
 
-enum { WIDE_ENOUGH = 140, MOST_WAITS = 10, INDENT = 10 };
+enum { OTHER_COLUMNS_WIDTH = 52, INDENT = 10 };
 
 static void write_place(const char *label, struct cell place, const struct terminal *terminal,
 			struct strbuf *out)
@@ -53,20 +53,28 @@ static void write_wait(const struct table *table, const struct cell *cells,
 	strbuf_release(&seconds);
 }
 
+static size_t widest(const struct table *table, const char *name)
+{
+	int column = table_column(table, name);
+	size_t width = strlen(name);
+
+	for (size_t row = 0; row < table_rows(table); row++)
+		if (cell_is_text(table_row(table, row)[column]))
+			width = MAX(width, strlen(table_row(table, row)[column].text));
+	return width;
+}
+
 static bool print(const struct run *run, const struct view_options *options,
 		  const struct table *table, const struct terminal *terminal, struct strbuf *out)
 {
-	size_t rows = table_rows(table),
-	       shown = terminal->interactive ? MIN(rows, MOST_WAITS) : rows;
-
 	(void)run, (void)options;
-	if (!terminal->bounded || terminal->width >= WIDE_ENOUGH)
+	if (!terminal->bounded ||
+	    OTHER_COLUMNS_WIDTH + widest(table, "where") + widest(table, "waited_in") <=
+		    terminal->width)
 		return false;
-	for (size_t row = 0; row < shown; row++)
+	for (size_t row = 0; row < table_rows(table); row++)
 		write_wait(table, table_row(table, row), terminal, out);
-	if (shown < rows)
-		strbuf_format(out, "%zu more; --top 0 shows all\n", rows - shown);
-	return rows;
+	return table_rows(table);
 }
 
-REGISTER(text_layout, waits) = {"waits", print};
+REGISTER(text_layout, waits) = {"waits", print, .is_list = true};

@@ -2,14 +2,21 @@
 #include "analysis/advice.h"
 #include "analysis/mpi/stall.h"
 
-/* A crash and a disagreement on a collective have findings of their own. */
+static bool has_other_finding(const struct stalled_rank *rank)
+{
+	bool quit_early = rank->has_left && !reached_finalize(rank->process) &&
+			  rank->process->head.state != STATE_KILLED;
+
+	return rank->is_explained || crash_signal(rank->process) || quit_early;
+}
+
 static void report(const struct stall *stall, struct advice *advice)
 {
 	const struct stalled_rank *first = NULL;
 	size_t suspects = 0;
 
 	vec_each(rank, &stall->ranks) {
-		if (rank->is_explained || crash_signal(rank->process))
+		if (has_other_finding(rank))
 			return;
 		if (rank->verdict == VERDICT_SUSPECT && !suspects++)
 			first = rank;

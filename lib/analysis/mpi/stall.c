@@ -62,11 +62,9 @@ static bool is_silent(const struct process *process, double lag_ns)
 
 static enum halt halt_of(const struct stalled_rank *rank, double lag_ns)
 {
-	if (rank->has_left)
-		return NOT_HALTED;
 	if (figure_or_zero(rank->process, "stopped") && rank->idle_ns >= STALL_WAITING_NS)
 		return HALT_STOPPED;
-	return is_silent(rank->process, lag_ns) ? HALT_SILENT : NOT_HALTED;
+	return !rank->has_left && is_silent(rank->process, lag_ns) ? HALT_SILENT : NOT_HALTED;
 }
 
 static struct stalled_rank locate(const struct run *run, const struct process *process,
