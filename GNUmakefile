@@ -7,7 +7,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
 PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -DHPCPROF_RELEASE='"$(VERSION)"' -Ilib -Ishare/include \
 	-I$(BUILD)/generated
-LIBRARIES := -ldw -lelf -lpcre2-8 -lz -ldl -lm -pthread
+# libdw and PCRE2 are loaded on first use: see lib/base/lazy.h.
+LIBRARIES := -lelf -lz -ldl -lm -pthread
 
 objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIBRARY_SOURCES := $(filter-out lib/runtime/%,$(wildcard lib/*/*.c lib/*/*/*.c))

@@ -274,3 +274,12 @@ run_and_kill_all() {
 	"$BUILD/test/resolve" -n "$ROOT/formats/example.names" >written
 	diff <(tail -n +2 "$ROOT/formats/example.names") <(tail -n +2 written)
 }
+
+@test "on a machine without libdw the program runs, and the run keeps what naming needs" {
+	compile cc sampling/processes.c -D_GNU_SOURCE
+	mkdir broken && touch broken/libdw.so.1
+	LD_LIBRARY_PATH=$PWD/broken run -0 hpcprof run ./processes works
+	contains "$output" "functions have no names: cannot load $PWD/broken/libdw.so.1"
+	rm processes
+	between "$(cell work total_pct)" 90 100
+}

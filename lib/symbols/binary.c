@@ -1,12 +1,13 @@
 #include "symbols/binary.h"
 
-#include <dwarf.h>
 #include <inttypes.h>
 
 #include "symbols/debug_info.h"
 #include "symbols/die_name.h"
 #include "symbols/spelling.h"
 #include "symbols/symtab.h"
+
+struct lazy_library libdw = {"libdw.so.1"};
 
 struct binary {
 	struct elf_file file, debug_file;
@@ -20,11 +21,18 @@ struct binary {
 	VEC(struct source_frame) frames;
 };
 
+int binary_check_support(struct error *err)
+{
+	return lazy_load(&libdw, err) < 0 ? error_prefix(err, "functions have no names") : 0;
+}
+
 struct binary *binary_open(const char *file, const struct module *module)
 {
 	struct binary *binary = xcalloc(1, sizeof(*binary));
+	struct error ignored;
 
-	if (!elf_file_open(&binary->file, file, module->build_id)) {
+	if (binary_check_support(&ignored) < 0 ||
+	    !elf_file_open(&binary->file, file, module->build_id)) {
 		free(binary);
 		return NULL;
 	}

@@ -1,9 +1,13 @@
 /* binary.h: one open binary, which answers for its addresses. One thread at a time may use it. */
 #pragma once
 
+#include "base/error.h"
 #include "model/catalog.h"
 
 struct binary;
+
+/* Fails if this machine lacks libdw. No binary then opens. */
+int binary_check_support(struct error *err);
 
 /*
  * Opens `file`, which is the module's own path or a kept copy. NULL unless it has the module's id.

@@ -1,7 +1,5 @@
 #include "symbols/debug_info.h"
 
-#include <dwarf.h>
-
 #include "symbols/die_name.h"
 #include "symbols/extents.h"
 #include "symbols/spelling.h"

@@ -5,10 +5,9 @@
  */
 #pragma once
 
-#include <elfutils/libdw.h>
-
 #include "base/hash.h"
 #include "symbols/elf_file.h"
+#include "symbols/libdw.h"
 
 struct debug_info;
 

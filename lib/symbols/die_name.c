@@ -1,7 +1,5 @@
 #include "symbols/die_name.h"
 
-#include <dwarf.h>
-
 #include "base/memory.h"
 #include "symbols/spelling.h"
 

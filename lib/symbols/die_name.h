@@ -1,10 +1,10 @@
 /* die_name.h: a function's full name from its entry in the debug information. */
 #pragma once
 
-#include <elfutils/libdw.h>
 #include <stdbool.h>
 
 #include "base/strbuf.h"
+#include "symbols/libdw.h"
 
 /* Deeper nesting than this, of scopes or of types, is taken for damage. */
 enum { DIE_DEPTH_LIMIT = 200 };

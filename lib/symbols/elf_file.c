@@ -1,6 +1,5 @@
 #include "symbols/elf_file.h"
 
-#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
@@ -87,19 +86,54 @@ static uint32_t checksum(const struct elf_file *file, size_t *size)
 	return bytes ? crc32_z(0, (const Bytef *)bytes, *size) : 0;
 }
 
+static bool find_id_note(Elf_Data *notes, char id[BINARY_ID_BYTES])
+{
+	size_t name_at, id_at;
+	GElf_Nhdr note;
+
+	for (size_t at = 0; (at = gelf_getnote(notes, at, &note, &name_at, &id_at));) {
+		const unsigned char *bytes = notes->d_buf;
+
+		if (note.n_type == NT_GNU_BUILD_ID && note.n_descsz &&
+		    note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+		    !memcmp(bytes + name_at, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU))) {
+			write_hex(id, bytes + id_at, note.n_descsz);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* A debug file's segments hold nothing, and a binary need have no sections. */
+static bool find_build_id(Elf *elf, char id[BINARY_ID_BYTES])
+{
+	GElf_Shdr header;
+	GElf_Phdr segment;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE &&
+		    find_id_note(elf_getdata(section, NULL), id))
+			return true;
+	for (int i = 0; !elf_nextscn(elf, NULL) && gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_NOTE &&
+		    find_id_note(
+			    elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz,
+						 segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR),
+			    id))
+			return true;
+	return false;
+}
+
 void elf_file_id(const struct elf_file *file, char id[BINARY_ID_BYTES])
 {
-	const void *bytes;
-	ssize_t length = dwelf_elf_gnu_build_id(file->elf, &bytes);
+	size_t size = 0;
 
-	if (length > 0) {
-		write_hex(id, bytes, length);
-	} else {
-		size_t size = 0;
-		uint32_t crc = checksum(file, &size);
+	if (find_build_id(file->elf, id))
+		return;
 
-		snprintf(id, BINARY_ID_BYTES, DIGEST_PREFIX "%08x%zx", crc, size);
-	}
+	uint32_t crc = checksum(file, &size);
+
+	snprintf(id, BINARY_ID_BYTES, DIGEST_PREFIX "%08x%zx", crc, size);
 }
 
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
@@ -124,6 +158,32 @@ bool elf_file_has_lines(const struct elf_file *file)
 
 	return elf_file_section(file, ".debug_line", &header) ||
 	       elf_file_section(file, ".zdebug_line", &header);
+}
+
+/* A section that holds a path, a NUL, and `rest` to check the file by. Returns the path or NULL. */
+static const char *read_link(const struct elf_file *file, const char *section,
+			     const unsigned char **rest, size_t *rest_bytes)
+{
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(elf_file_section(file, section, &header), NULL);
+
+	if (!data || !data->d_buf || !(*rest = memchr(data->d_buf, 0, data->d_size)))
+		return NULL;
+	++*rest;
+	*rest_bytes = data->d_size - strlen(data->d_buf) - 1;
+	return data->d_buf;
+}
+
+static const char *debug_link(const struct elf_file *binary, uint32_t *crc)
+{
+	const unsigned char *rest;
+	size_t bytes;
+	const char *link = read_link(binary, ".gnu_debuglink", &rest, &bytes);
+
+	if (!link || bytes < sizeof(*crc))
+		return NULL;
+	memcpy(crc, rest + bytes - sizeof(*crc), sizeof(*crc));
+	return link;
 }
 
 static bool open_by_id(struct elf_file *file, const char *id)
@@ -163,8 +223,8 @@ bool elf_file_open_debug(struct elf_file *debug, const struct elf_file *binary, 
 	static const struct {
 		const char *root, *subfolder;
 	} places[] = {{"", ""}, {"", ".debug/"}, {SYSTEM_DEBUG_FOLDER, ""}};
-	GElf_Word crc;
-	const char *link = dwelf_elf_gnu_debuglink(binary->elf, &crc);
+	uint32_t crc = 0;
+	const char *link = debug_link(binary, &crc);
 	char *kept = xformat("%s.debug", binary->path);
 	bool found = open_by_id(debug, id) || (link && open_linked(debug, kept, id, crc));
 
@@ -179,18 +239,15 @@ bool elf_file_open_debug(struct elf_file *debug, const struct elf_file *binary, 
 	return found;
 }
 
-/* The section holds a path, a NUL and a build id. */
 static const char *shared_link(const struct elf_file *debug, char id[BINARY_ID_BYTES])
 {
-	GElf_Shdr header;
-	Elf_Data *data = elf_getdata(elf_file_section(debug, ".gnu_debugaltlink", &header), NULL);
-	const unsigned char *end =
-		data && data->d_buf ? memchr(data->d_buf, 0, data->d_size) : NULL;
+	const unsigned char *build_id;
+	size_t bytes;
+	const char *link = read_link(debug, ".gnu_debugaltlink", &build_id, &bytes);
 
-	if (!end)
-		return NULL;
-	write_hex(id, end + 1, data->d_size - strlen(data->d_buf) - 1);
-	return data->d_buf;
+	if (link)
+		write_hex(id, build_id, bytes);
+	return link;
 }
 
 bool elf_file_shared_id(const struct elf_file *debug, char id[BINARY_ID_BYTES])

@@ -195,7 +195,11 @@ static struct source_frame with_library(struct names *names, const struct module
 static struct source_frame missing(struct names *names, const struct module *module,
 				   uint64_t address)
 {
-	if (!is_vdso(module->path))
+	struct error err;
+
+	if (binary_check_support(&err) < 0)
+		strtab_string(&names->warnings, err.message);
+	else if (!is_vdso(module->path))
 		own_string(&names->warnings,
 			   xformat("%s is gone or has changed, and this run holds no names for it: "
 				   "its code is shown by address",

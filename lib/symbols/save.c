@@ -146,7 +146,7 @@ static int save(struct saving *saving, const char *folder, struct error *err)
 	job = (struct parallel_job){.context = saving, .produce = resolve_binaries};
 	vec_each(wanted, &saving->wanted)
 		job.count += wanted->addresses.count > 0;
-	if (parallel_run(&job, err) < 0)
+	if (job.count && (binary_check_support(err) < 0 || parallel_run(&job, err) < 0))
 		return -1;
 	return saving->has_news ? write_file(saving->names, folder, err) : 0;
 }

@@ -1,23 +1,15 @@
 #include "symbols/spelling.h"
 
 #include <ctype.h>
-#include <dlfcn.h>
-#include <pthread.h>
 
+#include "base/lazy.h"
 #include "base/memory.h"
 
 #define LOWER_CASE_NAME "abcdefghijklmnopqrstuvwxyz0123456789_"
 
-static char *(*cxa_demangle)(const char *symbol, char *buffer, size_t *length, int *status);
+static struct lazy_library cxx_runtime = {"libstdc++.so.6"};
 
-/* Linking the C++ runtime would slow the start of every command, with or without C++ to name. */
-static void load_demangler(void)
-{
-	void *runtime = dlopen("libstdc++.so.6", RTLD_LAZY);
-
-	if (runtime)
-		cxa_demangle = dlsym(runtime, "__cxa_demangle");
-}
+char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
 
 static bool is_compiler_suffix(const char *text)
 {
@@ -90,14 +82,13 @@ static const char *skip_return_type(const char *name)
 
 static bool spell_cxx(struct strbuf *out, const char *symbol)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	struct error ignored;
 	int status;
 
-	if (!has_prefix(symbol, "_Z"))
+	if (!has_prefix(symbol, "_Z") || lazy_load(&cxx_runtime, &ignored) < 0)
 		return false;
-	pthread_once(&once, load_demangler);
 
-	char *name = cxa_demangle ? cxa_demangle(symbol, NULL, NULL, &status) : NULL;
+	char *name = LAZY(cxx_runtime, __cxa_demangle)(symbol, NULL, NULL, &status);
 
 	if (!name)
 		return false;

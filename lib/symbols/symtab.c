@@ -1,7 +1,5 @@
 #include "symbols/symtab.h"
 
-#include <dwarf.h>
-
 #include "base/strbuf.h"
 
 static void read_unwind_index(struct symtab *symtab)

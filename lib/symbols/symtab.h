@@ -1,10 +1,9 @@
 /* symtab.h: a binary's functions as its symbol table, its unwind table and its stubs tell them. */
 #pragma once
 
-#include <elfutils/libdw.h>
-
 #include "symbols/elf_file.h"
 #include "symbols/extents.h"
+#include "symbols/libdw.h"
 
 struct symbol {
 	const char *name; /* in the file's memory */
