@@ -38,6 +38,7 @@ static int link_source(void *context, size_t index, void *process, struct error 
 	struct loader *loader = context;
 
 	(void)index, (void)err;
+	names_prepare(loader->sources->names, process);
 	if (selection_needs_job(&loader->run->selection)) {
 		*vec_add(&loader->job) = process;
 		return 0;

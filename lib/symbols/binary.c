@@ -65,19 +65,11 @@ static const struct location *locate(struct binary *binary, uint64_t address)
 	if (!binary->debug_info_tried && elf_file_has_lines(file))
 		binary->debug_info = debug_info_new(file, &binary->strings);
 	binary->debug_info_tried = true;
-	return binary->debug_info ? debug_info_locate(binary->debug_info, address) : NULL;
-}
-
-void binary_forget_passed(struct binary *binary)
-{
-	enum { MOST_UNITS = 16 };
-
-	if (!binary->debug_info || debug_info_units_read(binary->debug_info) < MOST_UNITS)
-		return;
-	debug_info_free(binary->debug_info);
-	binary->debug_info = NULL;
-	binary->debug_info_tried = false;
-	idmap_release(&binary->spellings);
+	if (!binary->debug_info)
+		return NULL;
+	if (debug_info_trim(binary->debug_info))
+		idmap_release(&binary->spellings);
+	return debug_info_locate(binary->debug_info, address);
 }
 
 static uint32_t take_text(struct binary *binary)

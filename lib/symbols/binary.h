@@ -21,10 +21,8 @@ void binary_free(struct binary *binary);
  * and is called +0xSTART, for the caller to put the library's name before.
  */
 
-/* One frame or more, valid until the next call. */
+/* One frame or more, valid until the next call. Rising addresses take the least memory. */
 size_t binary_resolve(struct binary *binary, uint64_t address, const struct source_frame **frames);
-/* Bounds memory by forgetting debug information. For a caller whose addresses only rise. */
-void binary_forget_passed(struct binary *binary);
 /* See names_function() and names_each_function(). */
 struct source_frame binary_function(struct binary *binary, uint64_t address);
 void binary_each_function(struct binary *binary,

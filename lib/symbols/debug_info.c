@@ -4,6 +4,8 @@
 #include "symbols/extents.h"
 #include "symbols/spelling.h"
 
+enum { FIRST_UNIT_LIMIT = 8 };
+
 enum index_depth { INDEX_NONE, INDEX_OUTER, INDEX_NESTED };
 
 struct unit {
@@ -15,53 +17,116 @@ struct unit {
 };
 
 struct debug_info {
+	const struct elf_file *file;
 	Dwarf *dwarf, *shared_dwarf;
 	struct elf_file shared_file;
 	struct strtab *strings;
-	VEC(struct unit) units;
-	struct extents unit_extents;
-	size_t units_read;
+	struct extents unit_extents; /* the values are the offsets of the units' first entries */
+	bool has_asked_units;
+
+	VEC(struct unit) units; /* those that have been read since the last trim */
+	struct idmap unit_indexes, units_ever_read; /* by offset */
+	size_t most_units, units_read_again;
+
 	struct unit *unit; /* of the last location */
 	struct location location;
 };
+
+/* The linker leaves code that it discarded at address 0, or at 1 in a list. */
+static void add_range(struct extents *extents, uint64_t start, uint64_t end, uint64_t value)
+{
+	if (start > 1 && start < end)
+		extents_add(extents, start, end, value);
+}
 
 static void add_ranges(struct extents *extents, Dwarf_Die *die, uint64_t value)
 {
 	Dwarf_Addr base, start, end;
 
-	/* The linker leaves code that it discarded at address 0, or at 1 in a list. */
 	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
-		if (start > 1 && start < end)
-			extents_add(extents, start, end, value);
+		add_range(extents, start, end, value);
 }
 
-/* clang writes no .debug_aranges, so ask each unit's first entry. */
-static void index_units(struct debug_info *info)
+static void read_unit_table(struct debug_info *info)
+{
+	Dwarf_Aranges *table;
+	size_t count = 0;
+	Dwarf_Addr start;
+	Dwarf_Word length;
+	Dwarf_Off unit;
+
+	if (dwarf_getaranges(info->dwarf, &table, &count) != 0)
+		return;
+	for (size_t i = 0; i < count; i++)
+		if (dwarf_getarangeinfo(dwarf_onearange(table, i), &start, &length, &unit) == 0)
+			add_range(&info->unit_extents, start, start + length, unit);
+	extents_sort(&info->unit_extents);
+}
+
+/* Slower than the table, but clang leaves its units out of that. */
+static void ask_units(struct debug_info *info)
 {
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 	uint8_t type;
 
-	while (dwarf_get_units(info->dwarf, unit, &unit, NULL, &type, &die, NULL) == 0) {
-		if (type != DW_UT_compile && type != DW_UT_skeleton)
-			continue;
-		add_ranges(&info->unit_extents, &die, info->units.count);
-		vec_add(&info->units)->die = die;
-	}
+	info->has_asked_units = true;
+	info->unit_extents.count = 0;
+	while (dwarf_get_units(info->dwarf, unit, &unit, NULL, &type, &die, NULL) == 0)
+		if (type == DW_UT_compile || type == DW_UT_skeleton)
+			add_ranges(&info->unit_extents, &die, dwarf_dieoffset(&die));
 	extents_sort(&info->unit_extents);
 }
 
+/* libdw inflates every compressed section that it knows, whether or not it is asked about it. */
+static void hide_unused_sections(const struct elf_file *file)
+{
+	static const char *const unused[] = {".debug_loc",   ".debug_loclists", ".debug_macinfo",
+					     ".debug_macro", ".debug_frame",    ".debug_pubnames"};
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < COUNT_OF(unused); i++) {
+		Elf_Scn *section = elf_file_section(file, unused[i], &header);
+
+		header.sh_type = SHT_NOBITS;
+		if (section)
+			gelf_update_shdr(section, &header);
+	}
+}
+
+static Dwarf *begin_dwarf(const struct elf_file *file)
+{
+	hide_unused_sections(file);
+	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+}
+
+static void begin_reading(struct debug_info *info)
+{
+	info->dwarf = begin_dwarf(info->file);
+	if (info->dwarf && info->shared_dwarf)
+		dwarf_setalt(info->dwarf, info->shared_dwarf);
+}
+
+static void end_reading(struct debug_info *info)
+{
+	vec_each(unit, &info->units) {
+		vec_release(&unit->functions);
+		vec_release(&unit->function_extents);
+	}
+	vec_release(&info->units);
+	idmap_release(&info->unit_indexes);
+	dwarf_end(info->dwarf);
+}
+
 /* Left to itself, libdw would take whatever file has the shared part's path. */
-static bool attach_shared_part(struct debug_info *info, const struct elf_file *file)
+static bool open_shared_part(struct debug_info *info)
 {
 	char id[BINARY_ID_BYTES];
 
-	if (!elf_file_shared_id(file, id))
+	if (!elf_file_shared_id(info->file, id))
 		return true;
-	if (elf_file_open_shared(&info->shared_file, file))
-		info->shared_dwarf = dwarf_begin_elf(info->shared_file.elf, DWARF_C_READ, NULL);
-	if (info->shared_dwarf)
-		dwarf_setalt(info->dwarf, info->shared_dwarf);
+	if (elf_file_open_shared(&info->shared_file, info->file))
+		info->shared_dwarf = begin_dwarf(&info->shared_file);
 	return info->shared_dwarf;
 }
 
@@ -69,13 +134,14 @@ struct debug_info *debug_info_new(const struct elf_file *file, struct strtab *st
 {
 	struct debug_info *info = xcalloc(1, sizeof(*info));
 
-	info->strings = strings;
-	info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	if (!info->dwarf || !attach_shared_part(info, file)) {
+	*info = (struct debug_info){file, .strings = strings, .most_units = FIRST_UNIT_LIMIT};
+	if (open_shared_part(info))
+		begin_reading(info);
+	if (!info->dwarf) {
 		debug_info_free(info);
 		return NULL;
 	}
-	index_units(info);
+	read_unit_table(info);
 	return info;
 }
 
@@ -83,22 +149,63 @@ void debug_info_free(struct debug_info *info)
 {
 	if (!info)
 		return;
-	vec_each(unit, &info->units) {
-		vec_release(&unit->functions);
-		vec_release(&unit->function_extents);
-	}
-	vec_release(&info->units);
+	end_reading(info);
+	idmap_release(&info->units_ever_read);
 	vec_release(&info->unit_extents);
 	vec_release(&info->location.scopes);
-	dwarf_end(info->dwarf);
 	dwarf_end(info->shared_dwarf);
 	elf_file_close(&info->shared_file);
 	free(info);
 }
 
-size_t debug_info_units_read(const struct debug_info *info)
+bool debug_info_trim(struct debug_info *info)
 {
-	return info->units_read;
+	if (info->units.count <= info->most_units)
+		return false;
+
+	/* If addresses keep coming back to the same units, forgetting costs more than it saves. */
+	bool comes_back = info->units_read_again > info->most_units / 4;
+
+	info->units_read_again = 0;
+	if (comes_back) {
+		info->most_units *= 2;
+		return false;
+	}
+	end_reading(info);
+	elf_file_drop_pages(info->file);
+	begin_reading(info);
+	return true;
+}
+
+static struct unit *read_unit(struct debug_info *info, uint64_t offset)
+{
+	uint32_t index = idmap_get(&info->unit_indexes, offset),
+		 known = info->units_ever_read.count;
+	struct unit unit = {0};
+	uint8_t type = 0;
+
+	if (index != NONE)
+		return &info->units.at[index];
+	if (!dwarf_offdie(info->dwarf, offset, &unit.die))
+		return NULL;
+	dwarf_cu_info(unit.die.cu, NULL, &type, NULL, &unit.contents, NULL, NULL, NULL);
+	if (type != DW_UT_skeleton || !unit.contents.addr)
+		unit.contents = unit.die;
+	info->units_read_again += idmap_intern(&info->units_ever_read, offset, known) != known;
+	index = idmap_intern(&info->unit_indexes, offset, info->units.count);
+	*vec_add(&info->units) = unit;
+	return &info->units.at[index];
+}
+
+static struct unit *find_unit(struct debug_info *info, uint64_t address)
+{
+	const struct extent *extent = extents_find(&info->unit_extents, address);
+
+	if (!extent && !info->has_asked_units) {
+		ask_units(info);
+		extent = extents_find(&info->unit_extents, address);
+	}
+	return extent ? read_unit(info, extent->value) : NULL;
 }
 
 static void index_children(struct unit *unit, Dwarf_Die *parent, int depth)
@@ -223,8 +330,7 @@ static bool is_unoptimised(struct unit *unit, Dwarf_Die *function)
 		level = at + strlen(" -O");
 	if (level)
 		return *level == '0';
-	/* gcc lists its switches, unless it was told not to. After LTO each function has its own.
-	 */
+	/* gcc lists its switches, unless told not to. After LTO each function has its own. */
 	if (has_prefix(producer, "GNU "))
 		return strstr(producer, " -") && !strstr(producer, "GIMPLE");
 	/* clang lists none, but describes every call of just the functions that it optimised. */
@@ -232,15 +338,6 @@ static bool is_unoptimised(struct unit *unit, Dwarf_Die *function)
 	return function && strstr(producer, "clang") && version >= 5 &&
 	       dwarf_hasattr(function, DW_AT_frame_base) &&
 	       !dwarf_hasattr(function, DW_AT_call_all_calls);
-}
-
-static void open_unit(struct unit *unit)
-{
-	uint8_t type = 0;
-
-	dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &unit->contents, NULL, NULL, NULL);
-	if (type != DW_UT_skeleton || !unit->contents.addr)
-		unit->contents = unit->die;
 }
 
 static bool starts_openmp_body(Dwarf_Die *function, uint64_t address)
@@ -278,19 +375,12 @@ static Dwarf_Line *first_line_at(Dwarf_Die *unit, uint64_t address)
 
 const struct location *debug_info_locate(struct debug_info *info, uint64_t address)
 {
-	const struct extent *extent = extents_find(&info->unit_extents, address);
+	struct unit *unit = info->unit = find_unit(info, address);
 	struct location *location = &info->location;
 	int line_number = 0;
 
-	if (!extent)
+	if (!unit)
 		return NULL;
-
-	struct unit *unit = info->unit = &info->units.at[extent->value];
-
-	if (!unit->contents.addr) {
-		open_unit(unit);
-		info->units_read++;
-	}
 
 	Dwarf_Die *function = find_function(unit, address);
 	bool is_directive = starts_openmp_body(function, address);

@@ -31,8 +31,9 @@ struct location {
 struct debug_info *debug_info_new(const struct elf_file *file, struct strtab *strings);
 void debug_info_free(struct debug_info *info);
 
-/* How many units it has read. libdw keeps what it read of each until the end. */
-size_t debug_info_units_read(const struct debug_info *info);
+/* libdw keeps all that it has read. Once that is much, this forgets every entry and returns true.
+ */
+bool debug_info_trim(struct debug_info *info);
 
 /* NULL if no unit holds the address. Valid until the next call. */
 const struct location *debug_info_locate(struct debug_info *info, uint64_t address);
@@ -40,6 +41,5 @@ const struct location *debug_info_locate(struct debug_info *info, uint64_t addre
 /* Where a function of the last location is defined. */
 struct scope debug_info_definition(struct debug_info *info, Dwarf_Die *function);
 
-/* If a function of the last location is the body of an OpenMP construct, the one that it is from.
- */
+/* If a function of the last location is the body of an OpenMP construct, the one it is from. */
 bool debug_info_openmp_parent(struct debug_info *info, Dwarf_Die *body, Dwarf_Die *parent);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -70,6 +71,17 @@ void elf_file_close(struct elf_file *file)
 	free(file->path);
 	file->path = NULL;
 	file->elf = NULL;
+}
+
+void elf_file_drop_pages(const struct elf_file *file)
+{
+	size_t size;
+	char *bytes = elf_rawfile(file->elf, &size);
+	void *trial = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, file->fd, 0);
+
+	/* If the file cannot be mapped, the bytes are libelf's only copy. */
+	if (trial != MAP_FAILED && munmap(trial, 1) == 0 && bytes)
+		madvise(bytes, size, MADV_DONTNEED);
 }
 
 static void write_hex(char id[BINARY_ID_BYTES], const unsigned char *bytes, size_t length)

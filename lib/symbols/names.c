@@ -232,6 +232,41 @@ struct resolver names_resolver(struct names *names)
 	return (struct resolver){resolve, names};
 }
 
+static int rising(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+bool named_binary_ask_all(struct named_binary *named, const struct names *names,
+			  const struct module *module, struct addresses *addresses)
+{
+	vec_sort(addresses, rising);
+	vec_each(address, addresses)
+		if (!named_binary_ask(named, names, module, *address))
+			return false;
+	return addresses->count;
+}
+
+void names_prepare(struct names *names, const struct process *process)
+{
+	struct addresses addresses = {0};
+
+	for (uint32_t id = 0; id < process->modules.count; id++) {
+		const struct module *module = &process->modules.at[id];
+		struct named_binary *named = names_binary(names, module->build_id ?: "");
+
+		if (named->addresses.count || named->was_prepared)
+			continue;
+		named->was_prepared = true;
+		addresses.count = 0;
+		vec_each(frame, &process->frames)
+			if (frame->module == id)
+				*vec_add(&addresses) = frame->address;
+		named_binary_ask_all(named, names, module, &addresses);
+	}
+	vec_release(&addresses);
+}
+
 const char *names_warning(const struct names *names, size_t index)
 {
 	return index < names->warnings.strings.count ? names->warnings.strings.at[index].text

@@ -9,6 +9,7 @@
 #include "base/lines.h"
 #include "base/strbuf.h"
 #include "model/catalog.h"
+#include "model/process.h"
 
 /* A run's folder has any number of NAME.names, named after their content. */
 #define NAMES_SUFFIX ".names"
@@ -23,6 +24,9 @@ int names_add_folder(struct names *names, const char *folder, struct error *err)
 
 /* Valid as long as the names are. So are the strings of the frames that it returns. */
 struct resolver names_resolver(struct names *names);
+
+/* Resolves at once the addresses of binaries that have no names yet, which takes less memory. */
+void names_prepare(struct names *names, const struct process *process);
 
 /* A sentence for each binary that resolving has missed so far; NULL past the last. */
 const char *names_warning(const struct names *names, size_t index);

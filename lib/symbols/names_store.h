@@ -21,6 +21,7 @@ struct named_binary {
 	struct binary *binary; /* NULL until it is needed, and if it is not to be found */
 	struct strtab tried_paths;
 	size_t tried_folders;
+	bool was_prepared;
 };
 
 struct names {
@@ -39,6 +40,15 @@ struct named_address *named_binary_store(struct named_binary *named, uint64_t ad
 /* Finds or resolves an address, and marks it as asked for. NULL if the binary is missing. */
 struct named_address *named_binary_ask(struct named_binary *named, const struct names *names,
 				       const struct module *module, uint64_t address);
+
+struct addresses {
+	uint64_t *at;
+	size_t count, capacity;
+};
+
+/* The same for many, which it sorts. Returns whether there were any, and all were found. */
+bool named_binary_ask_all(struct named_binary *named, const struct names *names,
+			  const struct module *module, struct addresses *addresses);
 
 /* The paths of the files in a folder that have this suffix, or it and .gz. Release the table. */
 int list_files(const char *folder, const char *suffix, struct strtab *paths, struct error *err);

@@ -13,7 +13,7 @@
 struct wanted {
 	struct strtab paths; /* that it was loaded from */
 	struct idmap seen;
-	VEC(uint64_t) addresses;
+	struct addresses addresses;
 };
 
 struct saving {
@@ -74,24 +74,13 @@ static int gather_addresses(void *context, size_t index, void *result, struct er
 	return 0;
 }
 
-static int rising(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void resolve_binary(struct saving *saving, struct named_binary *named, struct wanted *wanted)
 {
-	vec_sort(&wanted->addresses, rising);
-	vec_each(path, &wanted->paths.strings) {
-		struct module module = {named->id, path->text};
-
-		vec_each(address, &wanted->addresses) {
-			if (!named_binary_ask(named, saving->names, &module, *address))
-				break;
+	vec_each(path, &wanted->paths.strings)
+		if (named_binary_ask_all(named, saving->names,
+					 &(struct module){named->id, path->text},
+					 &wanted->addresses))
 			saving->has_news = true;
-			binary_forget_passed(named->binary);
-		}
-	}
 	binary_free(named->binary);
 	named->binary = NULL;
 }
@@ -108,8 +97,7 @@ static int resolve_binaries(void *context, size_t index, void **result, struct e
 	return 0;
 }
 
-/* Named after its content, so that files gathered from many hosts collide only if they are equal.
- */
+/* Named after its content, so that files gathered from many hosts collide only if equal. */
 static int write_file(const struct names *names, const char *folder, struct error *err)
 {
 	struct strbuf text = {0};
