@@ -150,26 +150,30 @@ static void add_event(struct log *log, const struct event *event, uint32_t node)
 		cell_id(event->process->head.repeat));
 }
 
+static bool is_logged(const void *context, const struct event *event)
+{
+	const struct log *log = context;
+	uint32_t node = event_node(event);
+
+	if (event_is_sample(event) != log->of_samples)
+		return false;
+	if (event->kind == EVENT_SUBMIT)
+		return log->wants_submissions && is_in_region(log->in_region, node);
+	return node == NONE ? log->wants_unnamed : log->wanted[node];
+}
+
 static int add_events(struct log *log, const struct process_set *processes, struct error *err)
 {
+	struct event_choice choice = {
+		.samples_suffice = log->of_samples, .takes = is_logged, .context = log};
 	struct timeline_reader *reader =
-		timeline_open(log->run, processes->at, processes->count, err);
+		timeline_open(log->run, processes->at, processes->count, choice, err);
 	const struct event *event;
-	int status = -1;
+	int status = reader ? 0 : -1;
 
-	while (reader && (status = timeline_next(reader, &event, err)) > 0 &&
-	       !log->table->has_enough) {
-		uint32_t node = event_node(event);
-
-		if ((event->kind == EVENT_SAMPLE || event->kind == EVENT_BLOCKED) !=
-		    log->of_samples)
-			continue;
-		if (event->kind == EVENT_SUBMIT
-			    ? log->wants_submissions && is_in_region(log->in_region, node)
-		    : node == NONE ? log->wants_unnamed
-				   : log->wanted[node])
-			add_event(log, event, node);
-	}
+	while (reader && !log->table->has_enough &&
+	       (status = timeline_next(reader, &event, err)) > 0)
+		add_event(log, event, event_node(event));
 	timeline_close(reader);
 	return MIN(status, 0);
 }

@@ -25,26 +25,28 @@ struct open_spans {
 	size_t count, capacity;
 };
 
+/* A process, whose events are read as far as the path has come through it. */
+struct visited {
+	const struct process *process;
+	struct timeline_reader *reader;
+	struct open_spans *stacks; /* of each thread, and one for those that its profile lacks */
+	int64_t next_ns; /* none of its unread events is earlier */
+	int64_t rank;
+	uint32_t rest; /* the share of the time that nothing accounts for, or NONE */
+};
+
 struct walk {
 	const struct run *run;
 	const struct timeline_tap *tap;
 	enum source source;
 	bool *in_region;
-	struct idmap share_ids, stack_ids;
+	struct process **chosen;
+	struct visited *visited; /* by process */
+	struct idmap share_ids;
 	VEC(struct share) shares;
-	VEC(struct open_spans) stacks; /* of each thread; a process's lie together */
+	uint32_t *
+		last_shares; /* by node, which most likely needs it again; one more than an index */
 	int64_t length_ns, uncharged_ns; /* of the path, and of the segment at hand */
-
-	/* What the next event most likely needs again. */
-	uint32_t *last_shares; /* by node; one more than an index */
-	const struct process *last_process;
-	size_t first_stack;
-
-	/* The events follow the path's segments. */
-	struct process_set processes;
-	uint64_t next_repeat;
-	struct timeline_reader *reader;
-	const struct event *event; /* read but not yet used; NULL at the end */
 	int status;
 	struct error *err;
 };
@@ -59,118 +61,175 @@ static uint32_t share_of(struct walk *walk, int64_t rank, uint32_t function)
 	return id;
 }
 
-static void charge(struct walk *walk, const struct process *process, uint32_t node, int64_t ns)
+static inline void charge(struct walk *walk, int64_t rank, uint32_t node, int64_t ns)
 {
 	if (node == NONE || !is_in_region(walk->in_region, node))
 		return;
 
 	uint32_t *last = &walk->last_shares[node];
 
-	if (!*last || walk->shares.at[*last - 1].rank != process_rank(process))
-		*last = 1 + share_of(walk, process_rank(process),
-				     working_function(walk->run->catalog, node));
+	if (!*last || walk->shares.at[*last - 1].rank != rank)
+		*last = 1 + share_of(walk, rank, working_function(walk->run->catalog, node));
 	add_ns(&walk->shares.at[*last - 1].ns, ns);
 	add_ns(&walk->uncharged_ns, -ns);
 }
 
-static struct open_spans *stack_of(struct walk *walk, const struct process *process,
-				   uint32_t thread)
+static struct open_spans *stack_of(const struct visited *visited, uint32_t thread)
 {
-	if (process != walk->last_process) {
-		walk->last_process = process;
-		walk->first_stack = idmap_intern(&walk->stack_ids, (uintptr_t)process->timeline,
-						 (uint32_t)walk->stacks.count);
-		if (walk->first_stack == walk->stacks.count)
-			vec_resize(&walk->stacks, walk->first_stack + process->threads.count + 1);
-	}
-	return &walk->stacks.at[walk->first_stack + MIN(thread, process->threads.count)];
+	return &visited->stacks[MIN(thread, visited->process->threads.count)];
 }
 
-/* Charges the innermost of the thread's spans at each moment from *now_ns to until_ns. */
-static void charge_spans(struct walk *walk, const struct path_segment *segment, int64_t *now_ns,
-			 int64_t until_ns)
+/* Charges the innermost of the thread's spans at each moment from now_ns to until_ns. */
+static inline void charge_spans(struct walk *walk, int64_t rank, struct open_spans *stack,
+				int64_t now_ns, int64_t until_ns)
 {
-	struct open_spans *stack = stack_of(walk, segment->process, segment->thread);
-
-	while (stack->count && *now_ns < until_ns) {
+	while (stack->count && now_ns < until_ns) {
 		const struct open_span *span = &stack->at[stack->count - 1];
 		int64_t end_ns = MIN(span->end_ns, until_ns);
 
-		if (end_ns > *now_ns) {
-			charge(walk, segment->process, span->node, end_ns - *now_ns);
-			*now_ns = end_ns;
+		if (end_ns > now_ns) {
+			charge(walk, rank, span->node, end_ns - now_ns);
+			now_ns = end_ns;
 		}
 		stack->count -= span->end_ns <= until_ns;
 	}
-	*now_ns = MAX(*now_ns, until_ns);
 }
 
-static void open_span(struct walk *walk, const struct event *event)
+static inline void open_span(struct open_spans *stack, const struct event *event)
 {
-	struct open_spans *stack = stack_of(walk, event->process, event->thread);
+	size_t depth = stack->count = MIN(stack->count, event->depth);
 
-	stack->count = MIN(stack->count, event->depth);
-	if (stack->count == stack->capacity)
+	if (depth == stack->capacity)
 		vec_add(stack);
-	else
-		stack->count++;
-	stack->at[stack->count - 1] =
+	stack->count = depth + 1;
+	stack->at[depth] =
 		(struct open_span){event->time_ns + event->duration_ns, event_node(event)};
 }
 
-static void read_event(struct walk *walk)
+/* The process's next event if it is before that time, or else NULL. */
+static inline const struct event *take_event(struct walk *walk, struct visited *visited,
+					     int64_t before_ns)
 {
-	int status = walk->reader ? timeline_next(walk->reader, &walk->event, walk->err) : -1;
+	struct timeline_reader *reader = visited->reader;
 
-	if (status <= 0)
-		walk->event = NULL;
-	walk->status = MIN(walk->status, status);
+	if (reader->next == reader->end) {
+		int status = timeline_advance(reader, walk->err);
+
+		walk->status = MIN(walk->status, status);
+		if (status <= 0) {
+			visited->next_ns = INT64_MAX;
+			return NULL;
+		}
+	}
+	visited->next_ns = reader->next->time_ns;
+	return visited->next_ns < before_ns ? reader->next++ : NULL;
 }
 
-static void open_repeat(struct walk *walk, uint64_t repeat)
+static bool is_on_path(const struct path_segment *segment, const struct event *event)
 {
-	const struct run *run = walk->run;
+	return event->thread == segment->thread && event->time_ns >= segment->start_ns;
+}
 
-	timeline_close(walk->reader);
-	walk->next_repeat = repeat;
-	next_repeat(run->processes.at, run->processes.count, &walk->next_repeat, &walk->processes);
-	walk->reader = timeline_open(run, walk->processes.at, walk->processes.count, walk->err);
-	read_event(walk);
+static void charge_calls(struct walk *walk, struct visited *visited,
+			 const struct path_segment *segment)
+{
+	struct open_spans *stack = stack_of(visited, segment->thread);
+	int64_t now_ns = segment->start_ns;
+
+	for (const struct event *event; (event = take_event(walk, visited, segment->end_ns));) {
+		if (event->kind != EVENT_SPAN)
+			continue;
+		if (is_on_path(segment, event)) {
+			charge_spans(walk, visited->rank, stack, now_ns, event->time_ns);
+			now_ns = event->time_ns;
+			open_span(stack, event);
+		} else {
+			open_span(stack_of(visited, event->thread), event);
+		}
+	}
+	charge_spans(walk, visited->rank, stack, now_ns, segment->end_ns);
 }
 
 /* A sample counts whole where its moment falls, so that short segments get their due on average. */
+static void charge_samples(struct walk *walk, struct visited *visited,
+			   const struct path_segment *segment)
+{
+	for (const struct event *event; (event = take_event(walk, visited, segment->end_ns));)
+		if (event_is_sample(event) && is_on_path(segment, event))
+			charge(walk, visited->rank, event_node(event), event->duration_ns);
+}
+
+static void begin_visit(struct walk *walk, uint32_t index)
+{
+	const struct process *process = walk->chosen[index];
+	struct event_choice choice = {.in_crowd = walk->run->processes.count > CROWD_PROCESSES,
+				      .samples_suffice = walk->source != SOURCE_CALLS};
+
+	walk->visited[index] = (struct visited){
+		.process = process,
+		.reader = timeline_open(walk->run, &walk->chosen[index], 1, choice, walk->err),
+		.stacks = xcalloc(process->threads.count + 1, sizeof(struct open_spans)),
+		.next_ns = INT64_MIN,
+		.rank = process_rank(process),
+		.rest = NONE};
+	if (!walk->visited[index].reader)
+		walk->status = -1;
+}
+
+static void end_visit(struct visited *visited)
+{
+	for (size_t i = 0; visited->process && i <= visited->process->threads.count; i++)
+		vec_release(&visited->stacks[i]);
+	free(visited->stacks);
+	timeline_close(visited->reader);
+}
+
 static void follow(void *context, const struct path_segment *segment)
 {
 	struct walk *walk = context;
-	int64_t now_ns = segment->start_ns;
+	struct visited *visited = &walk->visited[segment->process];
 
 	if (walk->tap)
 		walk->tap->segment(walk->tap->context, segment);
-	if (!walk->status && segment->process->head.repeat >= walk->next_repeat)
-		open_repeat(walk, segment->process->head.repeat);
+	if (!visited->process && !walk->status)
+		begin_visit(walk, segment->process);
+	if (walk->status < 0)
+		return;
 	add_ns(&walk->length_ns, segment->end_ns - segment->start_ns);
 	walk->uncharged_ns = segment->end_ns - segment->start_ns;
-	for (; walk->event && walk->event->time_ns < segment->end_ns; read_event(walk)) {
-		const struct event *event = walk->event;
-		bool is_on_path = event->process->timeline == segment->process->timeline &&
-				  event->thread == segment->thread &&
-				  event->time_ns >= segment->start_ns;
-
-		if (walk->source == SOURCE_CALLS && event->kind == EVENT_SPAN) {
-			if (is_on_path)
-				charge_spans(walk, segment, &now_ns, event->time_ns);
-			open_span(walk, event);
-		} else if (walk->source != SOURCE_CALLS && is_on_path &&
-			   (event->kind == EVENT_SAMPLE || event->kind == EVENT_BLOCKED)) {
-			charge(walk, event->process, event_node(event), event->duration_ns);
-		}
-	}
 	if (walk->source == SOURCE_CALLS)
-		charge_spans(walk, segment, &now_ns, segment->end_ns);
+		charge_calls(walk, visited, segment);
+	else if (visited->next_ns < segment->end_ns)
+		charge_samples(walk, visited, segment);
+	if (visited->rest == NONE)
+		visited->rest = share_of(walk, visited->rank, NONE);
+	add_ns(&walk->shares.at[visited->rest].ns, walk->in_region ? 0 : walk->uncharged_ns);
+}
 
-	uint32_t rest = share_of(walk, process_rank(segment->process), NONE);
+static int walk_path(struct walk *walk)
+{
+	const struct run *run = walk->run;
+	struct critical_path *found = walk->tap ? walk->tap->path : NULL;
+	struct critical_path *path = found ? found : critical_path_new(run);
+	size_t processes = run_job(run).count;
 
-	add_ns(&walk->shares.at[rest].ns, walk->in_region ? 0 : walk->uncharged_ns);
+	walk->in_region = nodes_in_region(run);
+	walk->chosen = run_chosen(run);
+	walk->visited = xcalloc(processes, sizeof(*walk->visited));
+	walk->last_shares = xcalloc(run->catalog->nodes.count, sizeof(*walk->last_shares));
+
+	int status = critical_path_follow(path, follow, walk, walk->err);
+
+	if (!found)
+		critical_path_free(path);
+	for (size_t i = 0; i < processes; i++)
+		end_visit(&walk->visited[i]);
+	idmap_release(&walk->share_ids);
+	free(walk->in_region);
+	free(walk->chosen);
+	free(walk->visited);
+	free(walk->last_shares);
+	return MIN(status, walk->status);
 }
 
 static void add_rows(const struct walk *walk, struct table *table)
@@ -220,25 +279,14 @@ static int build(const struct run *run, const struct view_options *options, stru
 	if (run->totals[walk.source].unit && strcmp(run->totals[walk.source].unit, "ns") != 0)
 		return error_set(err, "%s was sampled on %s, not on time; try --source calls",
 				 run->name, run->totals[walk.source].metric);
-	walk.in_region = nodes_in_region(run);
-	walk.last_shares = xcalloc(run->catalog->nodes.count, sizeof(*walk.last_shares));
 
-	int status = timeline_critical_path(run, follow, &walk, err);
+	int status = walk_path(&walk);
 
 	add_rows(&walk, table);
 	table->if_empty = "The critical path does not pass through what was chosen.";
 	note_timeline_weaknesses(run, table);
-	timeline_close(walk.reader);
-	vec_each(stack, &walk.stacks)
-		vec_release(stack);
-	vec_release(&walk.stacks);
 	vec_release(&walk.shares);
-	vec_release(&walk.processes);
-	idmap_release(&walk.share_ids);
-	idmap_release(&walk.stack_ids);
-	free(walk.in_region);
-	free(walk.last_shares);
-	return MIN(status, walk.status);
+	return status;
 }
 
 REGISTER(view, critical_path) = {

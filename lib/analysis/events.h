@@ -4,11 +4,15 @@
 #include "analysis/view.h"
 #include "model/timeline.h"
 
-/* Gets the messages that `waits` matches and the path that `critical-path` finds, both costly. */
+/*
+ * Gets the messages that `waits` matches and the segments that `critical-path` follows. Matching is
+ * costly: if `waits` is built first, it finds the path on its way.
+ */
 struct timeline_tap {
 	void (*message)(void *context, const struct message *message);
 	void (*segment)(void *context, const struct path_segment *segment);
 	void *context;
+	struct critical_path *path; /* may be NULL */
 };
 
 /* For each node of the catalog, whether it is inside --region; NULL without one. Free it. */

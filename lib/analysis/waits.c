@@ -1,5 +1,6 @@
 /* The view `waits`: who waited for whom, and what the other was doing meanwhile. */
 #include "analysis/events.h"
+#include "model/timeline/keymap.h"
 
 /* How far back a thread's samples are remembered, in changes of function. */
 enum { HISTORY_LIMIT = 1024 };
@@ -17,19 +18,14 @@ static const struct column columns[] = {
 	{0},
 };
 
-enum { WAIT_UNFINISHED = WAIT_COLLECTIVE + 1 };
 static const char *const kind_words[] = {"late-sender", "late-receiver", "collective",
 					 "unfinished"};
 
-struct cause_key {
-	int64_t rank, cause_rank;
-	uint32_t kind, place, cause_place, padding;
-};
-
 struct cause {
-	struct cause_key key;
 	int64_t total_ns, max_ns;
 	uint64_t count;
+	int64_t rank, cause_rank;
+	uint32_t kind, place, cause_place;
 	uint32_t function; /* that was sampled most */
 	int64_t function_ns;
 };
@@ -45,30 +41,34 @@ struct history {
 	size_t count, capacity;
 };
 
+/* What is needed of a process at each wait. */
+struct suspect {
+	int64_t rank;
+	int64_t sampled_until_ns;
+};
+
 struct inquiry {
 	const struct run *run;
 	bool *in_region;
 	const struct timeline_tap *tap;
-	struct strtab cause_ids;
+	struct suspect *suspects; /* by process */
+	struct keymap cause_ids; /* one more than an index */
 	VEC(struct cause) causes;
-	struct idmap history_ids, process_ids, share_ids;
+	struct idmap history_ids, share_ids;
 	VEC(struct history) histories;
 	VEC(int64_t) shares; /* of a function in a cause */
 };
 
-static struct history *history_of(struct inquiry *inquiry, const struct process *process,
-				  uint32_t thread)
+static struct history *history_of(struct inquiry *inquiry, uint32_t process, uint32_t thread)
 {
-	uint32_t process_id = idmap_intern(&inquiry->process_ids, (uintptr_t)process,
-					   (uint32_t)inquiry->process_ids.count);
-	uint32_t id = idmap_intern(&inquiry->history_ids, id_pair(process_id, thread),
+	uint32_t id = idmap_intern(&inquiry->history_ids, id_pair(process, thread),
 				   (uint32_t)inquiry->histories.count);
 
 	return id == inquiry->histories.count ? vec_add(&inquiry->histories)
 					      : &inquiry->histories.at[id];
 }
 
-static void see_sample(void *context, const struct event *sample)
+static void see_sample(void *context, const struct event *sample, uint32_t process)
 {
 	struct inquiry *inquiry = context;
 	uint32_t node = event_node(sample);
@@ -76,11 +76,12 @@ static void see_sample(void *context, const struct event *sample)
 	if (node == NONE)
 		return;
 
-	struct history *history = history_of(inquiry, sample->process, sample->thread);
+	struct history *history = history_of(inquiry, process, sample->thread);
 	struct stint *last = history->count ? &history->at[history->count - 1] : NULL;
 	struct stint stint = {sample->time_ns - sample->duration_ns, sample->time_ns,
 			      working_function(inquiry->run->catalog, node)};
 
+	inquiry->suspects[process].sampled_until_ns = sample->time_ns;
 	if (last && last->function == stint.function) {
 		last->end_ns = stint.end_ns;
 		return;
@@ -121,57 +122,80 @@ static void share_out(struct inquiry *inquiry, uint32_t cause_id, const struct w
 	}
 }
 
-static uint32_t place_of(const struct catalog *catalog, const struct call *call)
+static inline uint32_t place_of(const struct inquiry *inquiry, const struct call *call)
 {
-	return call->node == NONE ? NONE : catalog->nodes.at[call->node].place;
+	return call->node == NONE ? NONE : inquiry->run->catalog->nodes.at[call->node].place;
 }
 
-/* Cuts the time to the window. Returns the cause's id, or NONE outside the region. */
-static uint32_t charge(struct inquiry *inquiry, struct cause_key key, const struct call *call,
-		       int64_t *start_ns, int64_t *end_ns)
+/* What tells one row from another. */
+static inline struct key key_of(const struct inquiry *inquiry, const struct wait *wait)
+{
+	return (struct key){
+		(uint64_t)inquiry->suspects[wait->call.process].rank,
+		(uint64_t)inquiry->suspects[wait->cause.process].rank << 2 | wait->kind,
+		id_pair(place_of(inquiry, &wait->call), place_of(inquiry, &wait->cause))};
+}
+
+static uint32_t add_cause(struct inquiry *inquiry, const struct wait *wait)
+{
+	*vec_add(&inquiry->causes) =
+		(struct cause){.rank = inquiry->suspects[wait->call.process].rank,
+			       .cause_rank = inquiry->suspects[wait->cause.process].rank,
+			       .kind = wait->kind,
+			       .place = place_of(inquiry, &wait->call),
+			       .cause_place = place_of(inquiry, &wait->cause)};
+	*keymap_place(&inquiry->cause_ids, key_of(inquiry, wait)) = (void *)inquiry->causes.count;
+	return (uint32_t)inquiry->causes.count - 1;
+}
+
+static inline void charge(struct inquiry *inquiry, uint32_t id, const struct wait *wait)
 {
 	const struct selection *selection = &inquiry->run->selection;
-
-	if (!is_in_region(inquiry->in_region, call->node))
-		return NONE;
-	if (selection->has_window) {
-		*start_ns = MAX(*start_ns, selection->from_ns);
-		*end_ns = MIN(*end_ns, selection->to_ns);
-	}
-	key.rank = process_rank(call->process);
-	key.place = place_of(inquiry->run->catalog, call);
-
-	uint32_t id = strtab_intern(&inquiry->cause_ids, &key, sizeof(key));
-
-	if (id == inquiry->causes.count)
-		vec_add(&inquiry->causes)->key = key;
-
 	struct cause *cause = &inquiry->causes.at[id];
+	int64_t start_ns = wait->call.start_ns, end_ns = wait->cause.start_ns;
 
-	add_ns(&cause->total_ns, *end_ns - *start_ns);
-	cause->max_ns = MAX(cause->max_ns, *end_ns - *start_ns);
+	if (selection->has_window) {
+		start_ns = MAX(start_ns, selection->from_ns);
+		end_ns = MIN(end_ns, selection->to_ns);
+	}
+	add_ns(&cause->total_ns, end_ns - start_ns);
+	cause->max_ns = MAX(cause->max_ns, end_ns - start_ns);
 	cause->count++;
-	return id;
+	if (inquiry->suspects[wait->cause.process].sampled_until_ns > start_ns &&
+	    cause->kind != WAIT_UNFINISHED)
+		share_out(inquiry, id, wait, start_ns, end_ns);
 }
 
-static void see_wait(void *context, const struct wait *wait)
+/* In stages, so that a large job's misses of the cache overlap. */
+static void see_waits(void *context, const struct wait *waits, size_t count)
 {
 	struct inquiry *inquiry = context;
-	int64_t start_ns = wait->call.start_ns, end_ns = wait->cause.start_ns;
-	struct cause_key key = {.cause_rank = process_rank(wait->cause.process),
-				.kind = wait->kind,
-				.cause_place = place_of(inquiry->run->catalog, &wait->cause)};
-	uint32_t id = charge(inquiry, key, &wait->call, &start_ns, &end_ns);
+	struct key keys[MOST_WAITS_AT_ONCE];
+	uint32_t ids[MOST_WAITS_AT_ONCE];
 
-	if (id != NONE)
-		share_out(inquiry, id, wait, start_ns, end_ns);
+	for (size_t i = 0; i < count; i++) {
+		keys[i] = key_of(inquiry, &waits[i]);
+		keymap_prefetch(&inquiry->cause_ids, keys[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		void **slot = keymap_find(&inquiry->cause_ids, keys[i]);
+
+		ids[i] = !is_in_region(inquiry->in_region, waits[i].call.node) ? NONE
+			 : slot ? (uint32_t)(uintptr_t)*slot - 1
+				: add_cause(inquiry, &waits[i]);
+		if (ids[i] != NONE)
+			__builtin_prefetch(&inquiry->causes.at[ids[i]]);
+	}
+	for (size_t i = 0; i < count; i++)
+		if (ids[i] != NONE)
+			charge(inquiry, ids[i], &waits[i]);
 }
 
 static void see_unended(void *context, const struct call *call)
 {
-	int64_t start_ns = call->start_ns, end_ns = call->end_ns;
+	struct call nobody = {.start_ns = call->end_ns, .process = call->process, .node = NONE};
 
-	charge(context, (struct cause_key){.kind = WAIT_UNFINISHED}, call, &start_ns, &end_ns);
+	see_waits(context, &(struct wait){*call, nobody, WAIT_UNFINISHED}, 1);
 }
 
 static void describe_call(struct strbuf *out, const struct catalog *catalog, uint32_t id)
@@ -188,10 +212,10 @@ static void describe_call(struct strbuf *out, const struct catalog *catalog, uin
 		strbuf_format(out, " (%s:%u)", basename(place->file), place->line);
 }
 
-static void add_cause(const struct catalog *catalog, const struct cause *cause, struct table *table)
+static void add_row(const struct catalog *catalog, const struct cause *cause, struct table *table)
 {
 	struct strbuf where = {0}, waited_in = {0};
-	bool is_unfinished = cause->key.kind == WAIT_UNFINISHED;
+	bool is_unfinished = cause->kind == WAIT_UNFINISHED;
 
 	/* A few samples say nothing about a rank that mostly slept. */
 	if (cause->function_ns && cause->function_ns >= cause->total_ns / 10)
@@ -199,10 +223,10 @@ static void add_cause(const struct catalog *catalog, const struct cause *cause, 
 	if (is_unfinished)
 		strbuf_add(&where, "it never returned; see --view hang");
 	else
-		describe_call(&where, catalog, cause->key.cause_place);
-	describe_call(&waited_in, catalog, cause->key.place);
-	table_add(table, cell_text(kind_words[cause->key.kind]), cell_id(cause->key.rank),
-		  is_unfinished ? cell_empty() : cell_id(cause->key.cause_rank),
+		describe_call(&where, catalog, cause->cause_place);
+	describe_call(&waited_in, catalog, cause->place);
+	table_add(table, cell_text(kind_words[cause->kind]), cell_id(cause->rank),
+		  is_unfinished ? cell_empty() : cell_id(cause->cause_rank),
 		  cell_symbol(arena_string(&table->arena, strbuf_text(&where))),
 		  cell_ns(cause->total_ns), cell_count(cause->count), cell_ns(cause->max_ns),
 		  cell_symbol(arena_string(&table->arena, strbuf_text(&waited_in))));
@@ -217,6 +241,16 @@ static void pass_on_message(void *context, const struct message *message)
 	tap->message(tap->context, message);
 }
 
+static struct suspect *list_suspects(const struct run *run)
+{
+	struct process_set job = run_job(run);
+	struct suspect *suspects = xcalloc(job.count, sizeof(*suspects));
+
+	for (size_t i = 0; i < job.count; i++)
+		suspects[i] = (struct suspect){process_rank(job.at[i]), INT64_MIN};
+	return suspects;
+}
+
 static int build(const struct run *run, const struct view_options *options, struct table *table,
 		 struct error *err)
 {
@@ -224,17 +258,18 @@ static int build(const struct run *run, const struct view_options *options, stru
 		return -1;
 
 	const char *unit = run->totals[SOURCE_SAMPLES].unit;
-	struct inquiry inquiry = {run, nodes_in_region(run), options->tap};
+	struct inquiry inquiry = {run, nodes_in_region(run), options->tap, list_suspects(run)};
 	struct match_handlers handlers = {
-		.wait = see_wait, .unended = see_unended, .context = &inquiry};
+		.waits = see_waits, .unended = see_unended, .context = &inquiry};
 
 	handlers.message = options->tap ? pass_on_message : NULL;
+	handlers.path = options->tap ? options->tap->path : NULL;
 	handlers.sample = !unit || !strcmp(unit, "ns") ? see_sample : NULL;
 
 	int status = timeline_match(run, &handlers, err);
 
 	vec_each(cause, &inquiry.causes)
-		add_cause(run->catalog, cause, table);
+		add_row(run->catalog, cause, table);
 	table_sort(table, table_column(table, "seconds"), false);
 	table->if_empty = "No MPI call was seen to wait for another rank.";
 	note_timeline_weaknesses(run, table);
@@ -244,9 +279,9 @@ static int build(const struct run *run, const struct view_options *options, stru
 	vec_release(&inquiry.shares);
 	vec_release(&inquiry.causes);
 	idmap_release(&inquiry.history_ids);
-	idmap_release(&inquiry.process_ids);
 	idmap_release(&inquiry.share_ids);
-	strtab_release(&inquiry.cause_ids);
+	free(inquiry.cause_ids.entries);
+	free(inquiry.suspects);
 	free(inquiry.in_region);
 	return status;
 }

@@ -99,22 +99,39 @@ static inline uint32_t event_node(const struct event *event)
 	return event->path < process->paths.count ? process->node_of_path[event->path] : NONE;
 }
 
-/* A wait has no actions until it returns, so they do not tell an MPI call from a function. */
-static inline bool event_is_unfinished_mpi(const struct event *event, const struct catalog *catalog)
+static inline bool event_is_sample(const struct event *event)
 {
-	if (event->kind != EVENT_SPAN || !(event->flags & EVENT_UNFINISHED))
-		return false;
-	return event->action_count ||
-	       (event_node(event) != NONE &&
-		node_function(catalog, event_node(event))->kind == FRAME_MPI);
+	return event->kind == EVENT_SAMPLE || event->kind == EVENT_BLOCKED;
 }
+
+/* Room for events, and for as many actions that they may need copied. */
+struct event_batch {
+	struct event *events;
+	struct action *actions;
+	size_t room;
+};
+
+struct event_batch event_batch_new(size_t room);
+void event_batch_release(struct event_batch *batch);
 
 /* The events of one process in time order, as its file's format gives them. */
 struct event_source {
-	/* The next events, all of one thread and valid until the next call. Returns how many, 0 at
-	 * the end, or -1. */
-	long (*next)(struct event_source *source, struct event **events, struct error *err);
+	/* Fills the batch with events of one thread, which are valid until the next call. Returns
+	 * how many, 0 at the end, or -1. */
+	long (*next)(struct event_source *source, const struct event_batch *batch,
+		     struct error *err);
 	void (*close)(struct event_source *source);
+};
+
+/* With more processes than this, reading them all at once is a matter of memory and caches. */
+enum { CROWD_PROCESSES = 256 };
+
+/* All zeros reads everything, by the process's own clock. */
+struct read_options {
+	int64_t shift_ns; /* to add to all times */
+	bool in_crowd; /* it should hold little, as many others are read meanwhile */
+	bool without_depths;
+	bool samples_suffice; /* other events may be left out */
 };
 
 /* Known once the timeline has been opened. Times count from the start of the process. */
@@ -127,9 +144,9 @@ struct timeline_facts {
 };
 
 struct timeline {
-	/* Times get shift_ns added. NULL on an error. */
+	/* NULL on an error. Different timelines may be opened and read by different threads. */
 	struct event_source *(*open)(struct timeline *timeline, const struct process *process,
-				     int64_t shift_ns, struct error *err);
+				     struct read_options options, struct error *err);
 	void (*free)(struct timeline *timeline);
 	struct timeline_facts facts;
 	int64_t shift_ns; /* the start of the process in the job's time, once `aligned` */
@@ -175,23 +192,50 @@ bool run_has_timeline(const struct run *run);
 /* Fails with words that tell the user how to get a timeline, unless the run has one. */
 int run_require_timeline(const struct run *run, struct error *err);
 
-struct timeline_reader;
+/* All the processes of the run's job, chosen or not. The set is borrowed. */
+struct process_set run_job(const struct run *run);
+
+/* For each of them, the process that stands for it in the run, or NULL if none does. Free it. */
+struct process **run_chosen(const struct run *run);
+
+/* What a reader's user can do without. All zeros takes every event. */
+struct event_choice {
+	bool in_crowd; /* as in struct read_options; a reader of many processes knows it itself */
+	bool samples_suffice;
+	bool (*takes)(const void *context, const struct event *event);
+	const void *context;
+};
+
+/* The events that come next, all of one process. The rest of a reader is private. */
+struct timeline_reader {
+	const struct event *next, *end;
+};
 
 /*
  * Reads the processes' events, merged in time order; those without a timeline add none. Reading
  * one process at a time is the fastest. Never gives EVENT_UNSEEN or EVENT_LOST. NULL on an error.
  */
 struct timeline_reader *timeline_open(const struct run *run, struct process *const *processes,
-				      size_t count, struct error *err);
-/* 1 with an event that is valid until the next call, 0 at the end, or -1. */
-int timeline_next(struct timeline_reader *reader, const struct event **event, struct error *err);
+				      size_t count, struct event_choice choice, struct error *err);
+int timeline_advance(struct timeline_reader *reader, struct error *err);
 void timeline_close(struct timeline_reader *reader);
+
+/* 1 with an event that is valid until the next call, 0 at the end, or -1. */
+static inline int timeline_next(struct timeline_reader *reader, const struct event **event,
+				struct error *err)
+{
+	int status = reader->next < reader->end ? 1 : timeline_advance(reader, err);
+
+	if (status > 0)
+		*event = reader->next++;
+	return status;
+}
 
 /* An MPI call, as the analyses below name it. */
 struct call {
-	const struct process *process;
-	uint32_t thread, path, node;
 	int64_t start_ns, end_ns;
+	uint32_t process; /* an index into run_job() */
+	uint32_t thread, path, node;
 };
 
 /* For an arrow from send.start_ns to receive.end_ns. */
@@ -202,39 +246,53 @@ struct message {
 	int32_t tag;
 };
 
-enum wait_kind { WAIT_LATE_SENDER, WAIT_LATE_RECEIVER, WAIT_COLLECTIVE };
+/* Matching never gives the last: it is for those who count `unended` calls among the waits. */
+enum wait_kind { WAIT_LATE_SENDER, WAIT_LATE_RECEIVER, WAIT_COLLECTIVE, WAIT_UNFINISHED };
 
 /* `call` could not end before `cause` started: it waited from its own start until then. */
 struct wait {
-	enum wait_kind kind;
 	struct call call, cause;
+	enum wait_kind kind;
 };
 
-/* Any function may be NULL. Messages and waits come in no exact order. */
+enum { MOST_WAITS_AT_ONCE = 64 };
+
+/* The chain of work, without waiting, that set the run time. */
+struct critical_path;
+
+/*
+ * Any function may be NULL. They are called one at a time, but not all by one thread. Messages and
+ * waits come in no exact order.
+ */
 struct match_handlers {
 	void (*message)(void *context, const struct message *message);
-	void (*wait)(void *context, const struct wait *wait);
+	void (*waits)(void *context, const struct wait *waits, size_t count);
 	void *context;
 	/* The samples of all threads, chosen or not, each before the waits that it may explain. */
-	void (*sample)(void *context, const struct event *sample);
+	void (*sample)(void *context, const struct event *sample, uint32_t process);
 	/* An MPI call that a process was still in when it was killed, or last seen. */
 	void (*unended)(void *context, const struct call *call);
+	struct critical_path *path; /* a new one, to be found on the way; may be NULL */
 };
 
 /* Gives the messages between chosen threads, and the waits of chosen threads. */
 int timeline_match(const struct run *run, const struct match_handlers *handlers, struct error *err);
 
-/* A stretch of the critical path: the chain of work, without waiting, that set the run time. */
 struct path_segment {
-	const struct process *process;
-	uint32_t thread;
 	int64_t start_ns, end_ns;
+	uint32_t process; /* an index into run_job() */
+	uint32_t thread;
 };
 
-/* Visits the segments in time order, one repeat after another. */
-int timeline_critical_path(const struct run *run,
-			   void (*visit)(void *context, const struct path_segment *segment),
-			   void *context, struct error *err);
+struct critical_path *critical_path_new(const struct run *run);
+/*
+ * Visits its chosen segments in time order, one repeat after another, and uses them up. Finds them
+ * first, unless timeline_match() has.
+ */
+int critical_path_follow(struct critical_path *path,
+			 void (*visit)(void *context, const struct path_segment *segment),
+			 void *context, struct error *err);
+void critical_path_free(struct critical_path *path);
 
 /* Passes on sentences about cut timelines, dropped events and clocks. Call it after reading. */
 void timeline_weaknesses(const struct run *run, void (*note)(void *context, const char *sentence),

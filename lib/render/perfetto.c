@@ -327,7 +327,8 @@ static void write_sample(struct trace_writer *writer, const struct event *event)
 static int write_process(struct trace_writer *writer, struct process *const *process,
 			 struct error *err)
 {
-	struct timeline_reader *reader = timeline_open(writer->run, process, 1, err);
+	struct timeline_reader *reader =
+		timeline_open(writer->run, process, 1, (struct event_choice){0}, err);
 	const struct event *event;
 	int status = 0;
 
@@ -353,14 +354,16 @@ static bool is_written(const struct run *run, const struct call *call)
 static void write_message(void *context, const struct message *message)
 {
 	struct trace_writer *writer = context;
+	struct process *const *job = run_job(writer->run).at;
 	const struct call *send = &message->send, *receive = &message->receive;
 	/* At its very end, the receive no longer encloses the arrow's head. */
 	int64_t arrival_ns = MAX(receive->end_ns - 1, MAX(receive->start_ns, send->start_ns));
 
 	if (is_written(writer->run, send) && is_written(writer->run, receive))
-		write_flow(writer, "message",
-			   on_first_track(writer, send->process, send->thread, send->start_ns),
-			   on_first_track(writer, receive->process, receive->thread, arrival_ns));
+		write_flow(
+			writer, "message",
+			on_first_track(writer, job[send->process], send->thread, send->start_ns),
+			on_first_track(writer, job[receive->process], receive->thread, arrival_ns));
 }
 
 static int write_events(struct trace_writer *writer, struct error *err)

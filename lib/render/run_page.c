@@ -103,33 +103,54 @@ static bool belongs_on_page(const struct view *view, const struct run *run)
 }
 
 /* A view that fails has nothing to say of this kind of run, as `mpi` of a serial one. */
-static void write_views(struct strbuf *out, const struct run *run,
-			const struct view_options *options)
+static bool build_table(const struct view *view, const struct run *run,
+			const struct view_options *options, struct table *table)
 {
-	struct strbuf charts = {0};
 	struct error ignored;
+
+	*table = (struct table){0};
+	return belongs_on_page(view, run) && view_build(view, run, options, table, &ignored) == 0 &&
+	       (table_rows(table) || !strcmp(view->name, "advice"));
+}
+
+/* Appends the view's table, if it has one, and to `charts` what is drawn from it. */
+static void write_view(struct strbuf *out, struct strbuf *charts, const struct view *view,
+		       const struct run *run, const struct view_options *options)
+{
+	struct table table;
+
+	if (build_table(view, run, options, &table)) {
+		page_table(out, view->name, &table);
+		if (!strcmp(view->name, "ranks"))
+			write_rank_times(charts, &table);
+		if (!strcmp(view->name, "matrix"))
+			write_matrix(charts, &table, run);
+	}
+	table_release(&table);
+}
+
+static void write_views(struct strbuf *out, const struct run *run,
+			const struct view_options *options, struct strbuf *waits)
+{
+	struct strbuf charts = {0}, table = {0};
 
 	page_member(out, "tables");
 	strbuf_char(out, '[');
 	registry_each(view, view) {
-		struct table table;
+		struct strbuf *text = strcmp(view->name, "waits") != 0 ? &table : waits;
 
-		if (!belongs_on_page(view, run))
-			continue;
-		if (view_build(view, run, options, &table, &ignored) == 0 &&
-		    (table_rows(&table) || !strcmp(view->name, "advice"))) {
+		table.length = 0;
+		if (text == &table)
+			write_view(text, &charts, view, run, options);
+		if (text->length) {
 			page_item(out);
-			page_table(out, view->name, &table);
-			if (!strcmp(view->name, "ranks"))
-				write_rank_times(&charts, &table);
-			if (!strcmp(view->name, "matrix"))
-				write_matrix(&charts, &table, run);
+			strbuf_bytes(out, text->data, text->length);
 		}
-		table_release(&table);
 	}
 	strbuf_char(out, ']');
 	strbuf_add(out, strbuf_text(&charts));
 	strbuf_release(&charts);
+	strbuf_release(&table);
 }
 
 static void write_weaknesses(struct strbuf *out, const struct run *run)
@@ -145,27 +166,32 @@ static void write_weaknesses(struct strbuf *out, const struct run *run)
 static int write_html(const struct run *run, const struct export_options *options,
 		      struct output *output, struct error *err)
 {
-	struct strbuf *out = &output->text;
+	struct strbuf *out = &output->text, waits = {0}, no_charts = {0};
 	struct stacks stacks;
 	struct sketch sketch;
 	struct timeline_tap tap = sketch_init(&sketch, run);
+	struct view_options viewing = {options->source, .fold_mpi = options->fold_mpi, .tap = &tap};
 	int status = stacks_build(&stacks, run, options, err);
 
-	if (status == 0)
+	/* This finds the critical path too, and needs much memory, which the sketch then reuses. */
+	tap.path = critical_path_new(run);
+	if (status == 0) {
+		write_view(&waits, &no_charts, view_find("waits"), run, &viewing);
 		status = sketch_read_events(&sketch, err);
+	}
 	if (status == 0) {
 		page_begin(out, page_title(run));
 		page_member(out, "facts");
 		page_strings(out, &options->description, 1);
 		write_weaknesses(out, run);
-		write_views(out, run,
-			    &(struct view_options){options->source, .fold_mpi = options->fold_mpi,
-						   .tap = &tap});
+		write_views(out, run, &viewing, &waits);
 		page_flame(out, &stacks, run);
 		if (sketch.events)
 			page_timeline(out, &sketch);
 		page_end(out);
 	}
+	critical_path_free(tap.path);
+	strbuf_release(&waits);
 	sketch_release(&sketch);
 	stacks_release(&stacks);
 	return status;

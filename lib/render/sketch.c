@@ -144,7 +144,8 @@ static void add_life(struct sketch *sketch, const struct process *process)
 
 static int read_process(struct sketch *sketch, struct process *const *process, struct error *err)
 {
-	struct timeline_reader *reader = timeline_open(sketch->run, process, 1, err);
+	struct timeline_reader *reader =
+		timeline_open(sketch->run, process, 1, (struct event_choice){0}, err);
 	const struct event *event;
 	uint32_t thread = NONE, row = NONE;
 	int status;
@@ -184,15 +185,15 @@ static void add_arrow(void *context, const struct message *message)
 	struct sketch *sketch = context;
 	const struct call *send = &message->send, *receive = &message->receive;
 
-	if (!in_first_repeat(sketch, send->process))
+	if (sketch->run->repeats > 1 && !in_first_repeat(sketch, sketch->job[send->process]))
 		return;
 	/* Every n-th message would fall in step with the program's own pattern. */
 	uint64_t lot = ++sketch->messages * UINT64_C(0x9e3779b97f4a7c15);
 
 	if (lot > sketch->highest_lot)
 		return;
-	uint32_t from_row = row_of(sketch, send->process, send->thread);
-	uint32_t to_row = row_of(sketch, receive->process, receive->thread);
+	uint32_t from_row = row_of(sketch, sketch->job[send->process], send->thread);
+	uint32_t to_row = row_of(sketch, sketch->job[receive->process], receive->thread);
 
 	*vec_add(&sketch->arrows) =
 		(struct arrow){send->start_ns, MAX(receive->end_ns, send->start_ns),
@@ -206,16 +207,17 @@ static void add_arrow(void *context, const struct message *message)
 static void add_path_segment(void *context, const struct path_segment *segment)
 {
 	struct sketch *sketch = context;
+	const struct process *process = sketch->job[segment->process];
 
-	if (in_first_repeat(sketch, segment->process))
-		add_span(sketch, row_of(sketch, segment->process, segment->thread), ROLE_PATH, 0,
+	if (in_first_repeat(sketch, process))
+		add_span(sketch, row_of(sketch, process, segment->thread), ROLE_PATH, 0,
 			 (struct track_span){segment->start_ns, segment->end_ns, .label = NONE});
 }
 
 struct timeline_tap sketch_init(struct sketch *sketch, const struct run *run)
 {
-	*sketch = (struct sketch){run, .tracks.most_spans = MOST_SPANS, .first_ns = INT64_MAX,
-				  .highest_lot = UINT64_MAX};
+	*sketch = (struct sketch){run, run_job(run).at, .tracks.most_spans = MOST_SPANS,
+				  .first_ns = INT64_MAX, .highest_lot = UINT64_MAX};
 	load_init(&sketch->load, run->selection.has_window ? run->selection.from_ns : 0);
 	return (struct timeline_tap){add_arrow, add_path_segment, sketch};
 }

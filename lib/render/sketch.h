@@ -29,6 +29,7 @@ struct arrow {
 
 struct sketch {
 	const struct run *run;
+	struct process *const *job; /* run_job() */
 	VEC(struct sketch_row) rows;
 	struct tracks tracks;
 	struct load load;

@@ -47,7 +47,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	*vec_add(&job) = make_rank(1, data + split, size - split);
 	if (run_link_job(run, &job, &err) == 0) {
 		run_finish(run);
-		timeline_critical_path(run, visit, NULL, &err);
+
+		struct critical_path *path = critical_path_new(run);
+
+		critical_path_follow(path, visit, NULL, &err);
+		critical_path_free(path);
 	}
 	vec_each(process, &job)
 		process_free(*process);

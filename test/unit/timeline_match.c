@@ -6,7 +6,7 @@
 
 #include "format/profile.h"
 #include "format/timeline/text.h"
-#include "model/timeline/stream.h"
+#include "model/timeline/match.h"
 
 enum { RANKS = 3, STEPS = 3000, STEP_NS = 10, SEEDS = 200 };
 
@@ -126,9 +126,11 @@ static void play(struct game *game)
 			play_end(game, rank);
 }
 
-static int step_of(const struct call *call)
+static int step_of(const struct game *game, const struct call *call)
 {
-	return (int)((call->start_ns - call->process->timeline->shift_ns) / STEP_NS);
+	const struct timeline *timeline = &game->players[call->process].timeline->timeline;
+
+	return (int)((call->start_ns - timeline->shift_ns) / STEP_NS);
 }
 
 static void check(void *context, const struct message *message)
@@ -136,7 +138,8 @@ static void check(void *context, const struct message *message)
 	struct game *game = context;
 
 	game->found++;
-	game->wrong += game->received_at[step_of(&message->send)] != step_of(&message->receive) ||
+	game->wrong += game->received_at[step_of(game, &message->send)] !=
+			       step_of(game, &message->receive) ||
 		       message->receive.end_ns < message->send.start_ns;
 }
 
@@ -166,7 +169,8 @@ static int judge(struct game *game, bool skewed)
 	int status =
 		timeline_align(job.at, job.count, &err) < 0
 			? -1
-			: stream_match(&job, &(struct stream_handlers){{check, NULL, game}}, &err);
+			: stream_match(&job, 0, &(struct stream_handlers){check, .context = game},
+				       &err);
 
 	if (status < 0)
 		puts(err.message);

@@ -39,7 +39,8 @@ int main(void)
 	}
 	process->timeline = timeline_from_spans(given, SPANS);
 
-	struct timeline_reader *reader = stream_open(&process, 1, NULL, &err);
+	struct timeline_reader *reader =
+		stream_open(&process, 1, &(struct selection){0}, (struct event_choice){0}, &err);
 
 	while (reader && timeline_next(reader, &event, &err) > 0 && event->time_ns >= last_ns &&
 	       is_same(&spans[event->path], event)) {

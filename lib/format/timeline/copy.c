@@ -61,9 +61,10 @@ static struct timeline *set_aside(struct record_reader *reader, struct error *er
 		if (copy_records(reader, &out, err) < 0)
 			output_abandon(&out);
 		else if (output_commit(&out, err) < 0)
-			error_prefix(err, "%s: no room in TMPDIR for its timeline", reader->path);
+			error_prefix(err, "%s: no room in TMPDIR for its timeline",
+				     reader->lines->name);
 		else
-			timeline = &text_timeline_new(reader->path, path, offset)->timeline;
+			timeline = &text_timeline_new(reader->lines->name, path, offset)->timeline;
 	}
 	free(path);
 	return timeline;
@@ -72,11 +73,11 @@ static struct timeline *set_aside(struct record_reader *reader, struct error *er
 struct timeline *timeline_embedded(struct lines *lines, const char *path, struct error *err)
 {
 	uint64_t offset = lines_tell(lines);
-	struct record_reader reader = {.lines = lines, .path = lines->name};
+	struct record_reader reader = {.lines = lines};
 
 	if (format_read_banner(lines, "timeline", TIMELINE_FORMAT, err) < 0)
 		return NULL;
-	if (file_can_seek(path))
+	if (path && !lines->compressed)
 		return copy_records(&reader, NULL, err) < 0
 			       ? NULL
 			       : &text_timeline_new(path, path, offset)->timeline;

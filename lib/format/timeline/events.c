@@ -2,15 +2,17 @@
 #include "base/heap.h"
 #include "format/timeline/text.h"
 
-/* All the ranks of a job are read at once, so in a large one each must be frugal. */
-enum { BATCH_EVENTS = 128, FRUGAL_BATCH_EVENTS = 8, FRUGAL_RANKS = 256 };
+/* How much of a chunk's events each process of a crowd holds. */
+enum { PIECE_BYTES = 2 << 10 };
 
 struct open_chunk {
+	struct scanner scan; /* over whole lines of its text, which a NUL follows */
 	struct chunk_head head;
-	struct scanner scan;
 	int64_t time_ns; /* of the line before scan.at, shifted */
+	size_t unread_bytes; /* of the chunk, after scan.end */
+	const struct chunk_place *place;
+	char *text;
 	size_t next_long_span, long_spans_end;
-	char text[];
 };
 
 /* When the spans that a thread is in will end, above an entry that never does. */
@@ -21,74 +23,126 @@ struct span_ends {
 
 struct text_source {
 	struct event_source source;
-	struct text_timeline *timeline;
-	int64_t shift_ns;
-	struct record_reader records;
-	size_t chunks_opened, long_spans_opened;
+	const struct process *process;
+	struct read_options options;
 	struct heap chunks;
+	int64_t unread_ns; /* no event of the chunks not yet opened is earlier */
 	struct open_chunk *spent; /* the last batch may point into it */
 	VEC(struct span_ends) threads;
-	struct action_list actions; /* of the spans in the batch that have several */
-	bool rests; /* it holds no file between chunks */
-	size_t batch_size;
-	struct event events[];
+	struct text_timeline *timeline;
+	size_t next_place;
+	struct chunk_reader reader;
+	struct action_list actions; /* of the last event that was not a plain span */
 };
 
 static void free_chunk(struct open_chunk *chunk)
 {
-	if (chunk)
-		vec_release(&chunk->head.actions);
+	if (!chunk)
+		return;
+	vec_release(&chunk->head.actions);
+	free(chunk->text);
 	free(chunk);
 }
 
-static void skip_closings(struct scanner *scan)
+static const char *past_blanks(const char *at)
 {
-	while (scan_kind(scan, "leave") || scan_kind(scan, "break") || scan_kind(scan, "more")) {
-		scan->at = rawmemchr(scan->at, '\n');
-		scan_line_end(scan);
+	while (*at == '\n' || *at == '\r' || *at == ' ' || *at == '\t')
+		at++;
+	return at;
+}
+
+/* Replaces the text with that from scan.at on: what it had there, and some more lines. */
+static int read_piece(struct text_source *source, struct open_chunk *chunk, struct error *err)
+{
+	const struct chunk_place *place = chunk->place;
+	struct scanner *scan = &chunk->scan;
+	size_t kept = (size_t)(scan->end - scan->at), left = kept + chunk->unread_bytes;
+	size_t skipped = place->bytes - left, needed = skipped ? kept : place->head_bytes;
+	size_t bytes = source->options.in_crowd && !place->compressed ? needed + PIECE_BYTES : left;
+	char *last;
+
+	for (bytes += kept;; bytes *= 2) {
+		bytes = MIN(bytes, left);
+		free(chunk->text);
+		chunk->text = xrealloc(NULL, bytes + 1, 1);
+		if (chunk_read(&source->reader, place, skipped, chunk->text, bytes, err) < 0)
+			return -1;
+		needed = MAX(needed, kept);
+		if ((last = memrchr(chunk->text + needed, '\n', bytes - needed)))
+			break;
+		if (bytes == left)
+			return timeline_changed(source->timeline, err);
 	}
+	last[1] = '\0';
+	*scan = (struct scanner){.at = past_blanks(chunk->text),
+				 .end = last + 1,
+				 .text = chunk->text,
+				 .offset = place->offset + skipped,
+				 .timeline = source->timeline,
+				 .in_older = place->in_older};
+	chunk->unread_bytes = left - (size_t)(scan->end - scan->text);
+	return 0;
+}
+
+/* Moves next_place to a chunk that is wanted. */
+static void look_ahead(struct text_source *source)
+{
+	const struct chunk_place *places = source->timeline->chunks.at;
+	size_t count = source->timeline->chunks.count;
+
+	while (source->next_place < count && source->options.samples_suffice &&
+	       !places[source->next_place].may_have_samples)
+		source->next_place++;
+	source->unread_ns = source->next_place < count ? places[source->next_place].earliest_ns +
+								 source->options.shift_ns
+						       : INT64_MAX;
 }
 
 static int open_next_chunk(struct text_source *source, struct error *err)
 {
 	struct text_timeline *timeline = source->timeline;
-	struct record_reader *records = &source->records;
-	int status;
+	const struct chunk_place *place = &timeline->chunks.at[source->next_place];
+	struct open_chunk *chunk = xrealloc(NULL, 1, sizeof(*chunk));
 
-	while ((status = records_next(records, err)) > 0 && !records->is_chunk)
-		;
-	if (status <= 0)
-		return status ? -1 : error_set(err, "%s changed while it was read", timeline->name);
-
-	size_t length = (size_t)(records->end - records->text);
-	struct open_chunk *chunk = xrealloc(NULL, sizeof(*chunk) + length + 1, 1);
-	struct scanner *scan = &chunk->scan;
-
-	*chunk = (struct open_chunk){.scan = scanner_of(records)};
-	scan->at = scan->text = memcpy(chunk->text, records->text, length);
-	scan->end = scan->text + length;
-	chunk->text[length] = '\0';
-	if (source->chunks_opened + 1 == timeline->earliest_ns.count)
-		records_close(records);
-	else if (source->rests)
-		records_rest(records);
-	scan_chunk_head(scan, &chunk->head, &timeline->types);
-	skip_closings(scan);
-	chunk->time_ns = chunk->head.start_ns + source->shift_ns;
-	chunk->next_long_span = source->long_spans_opened;
-	source->long_spans_opened += (size_t)MIN(chunk->head.left_open, scan->end - scan->at);
-	chunk->long_spans_end = MIN(source->long_spans_opened, timeline->long_spans.count);
+	*chunk = (struct open_chunk){.time_ns = place->start_ns + source->options.shift_ns,
+				     .unread_bytes = place->bytes,
+				     .place = place,
+				     .next_long_span = place->first_long_span};
 	heap_push(&source->chunks,
-		  (struct heap_entry){chunk->time_ns, source->chunks_opened, chunk});
-	if (!source->chunks_opened++ && chunk->head.start_ns != timeline->first_chunk_ns)
-		return error_set(err, "%s changed while it was read", timeline->name);
-	if (chunk->head.thread >= source->threads.count)
-		vec_resize(&source->threads, (size_t)chunk->head.thread + 1);
-	return scan_check(scan, err);
+		  (struct heap_entry){chunk->time_ns, source->next_place++, chunk});
+	look_ahead(source);
+	if (read_piece(source, chunk, err) < 0)
+		return -1;
+	scan_chunk_head(&chunk->scan, &chunk->head, &timeline->types);
+	if (chunk->scan.expected || chunk->head.start_ns != place->start_ns)
+		return timeline_changed(timeline, err);
+	chunk->scan.at = chunk->text + place->head_bytes;
+	chunk->long_spans_end =
+		MIN(chunk->next_long_span + chunk->head.left_open, timeline->long_spans.count);
+	return 0;
 }
 
+/* NULL if no depths are wanted. */
+static struct span_ends *span_ends_of(struct text_source *source, uint32_t thread)
+{
+	if (source->options.without_depths)
+		return NULL;
+	if (thread >= source->threads.count)
+		vec_resize(&source->threads, (size_t)thread + 1);
+
+	struct span_ends *ends = &source->threads.at[thread];
+
+	if (!ends->count)
+		*vec_add(ends) = INT64_MAX;
+	return ends;
+}
+
+/* Returns the span's depth. */
 static inline uint32_t push_span(struct span_ends *ends, int64_t start_ns, int64_t end_ns)
 {
+	if (!ends)
+		return 0;
+
 	size_t count = ends->count;
 
 	while (ends->at[count - 1] <= start_ns)
@@ -131,7 +185,7 @@ static void finish_long_span(struct text_source *source, struct open_chunk *chun
 
 	const struct long_span *span = &timeline->long_spans.at[chunk->next_long_span++];
 
-	event->duration_ns = MAX(span->end_ns + source->shift_ns - event->time_ns, 0);
+	event->duration_ns = MAX(span->end_ns + source->options.shift_ns - event->time_ns, 0);
 	event->flags |= span->unfinished ? EVENT_UNFINISHED : 0;
 	if (span->later_actions != NONE) {
 		const struct strtab_entry *list =
@@ -183,7 +237,10 @@ static void scan_event_fields(struct text_source *source, struct open_chunk *chu
 	scan_line_end(scan);
 }
 
-/* Reads any line, however it is spaced. Returns its time; if that is past the limit, it stays. */
+/*
+ * Reads any event, however it is spaced, and returns its time. It stays unread if that is past the
+ * limit, or if the text ends before it: then the time is INT64_MAX.
+ */
 static int64_t scan_event(struct text_source *source, struct open_chunk *chunk, int64_t limit_ns,
 			  struct event *event)
 {
@@ -193,8 +250,10 @@ static int64_t scan_event(struct text_source *source, struct open_chunk *chunk, 
 	event->flags = 0;
 	event->submit_ns = 0;
 	scan_span_flags(scan, event);
-	if (scan->at == scan->end && !scan->expected)
-		return INT64_MAX; /* cut before the span */
+	if (scan->at == scan->end && !scan->expected) {
+		scan->at = start;
+		return INT64_MAX;
+	}
 
 	char line = *scan->at;
 	int kind = event_kind_of(line);
@@ -204,7 +263,7 @@ static int64_t scan_event(struct text_source *source, struct open_chunk *chunk, 
 
 	int64_t time_ns = chunk->time_ns + scan_time(scan);
 
-	if (time_ns - source->shift_ns > TIME_LIMIT_NS)
+	if (time_ns - source->options.shift_ns > TIME_LIMIT_NS)
 		scan_expect(scan, "a time within 18 years");
 	if (time_ns > limit_ns && !scan->expected) {
 		scan->at = start;
@@ -232,29 +291,46 @@ static inline int64_t quick_number(const char **text)
 	return (int64_t)value;
 }
 
-/* Actions with consecutive numbers, up to the line's end, need no copying. */
-static inline bool quick_actions(const char **text, const struct action_list *defined,
-				 struct event *event)
-{
-	uint64_t first = (uint64_t)quick_number(text), next = first + 1;
+/* What take_plain_spans() has left to fill. */
+struct batch_rest {
+	struct event *events, *events_end;
+	struct action *actions, *actions_end;
+};
 
-	if (first >= defined->count)
+/* Reads up to the line's end. A single action needs no copying. */
+static inline bool quick_actions(const char **text, const struct action_list *defined,
+				 struct batch_rest *rest, struct event *event)
+{
+	uint64_t number = (uint64_t)quick_number(text);
+	struct action *copy = rest->actions;
+
+	if (number >= defined->count)
 		return false;
-	while (**text != '\n')
-		if (next >= defined->count || (uint64_t)quick_number(text) != next++)
+	event->actions = &defined->at[number];
+	event->action_count = 1;
+	if (**text == '\n')
+		return true;
+	for (;; number = (uint64_t)quick_number(text)) {
+		if (number >= defined->count || copy == rest->actions_end)
 			return false;
-	event->actions = &defined->at[first];
-	event->action_count = (uint32_t)(next - first);
+		*copy++ = defined->at[number];
+		if (**text == '\n')
+			break;
+	}
+	event->actions = rest->actions;
+	event->action_count = (uint32_t)(copy - rest->actions);
+	rest->actions = copy;
 	return true;
 }
 
 /* Takes plain spans, as the writer spaces them: nearly all lines. */
-static struct event *take_plain_spans(struct open_chunk *chunk, struct span_ends *ends,
-				      int64_t limit_ns, struct event *event, struct event *end)
+static void take_plain_spans(const struct process *process, struct open_chunk *chunk,
+			     struct span_ends *ends, int64_t limit_ns, struct batch_rest *rest)
 {
 	const char *line = chunk->scan.at;
 	int64_t time_ns = chunk->time_ns;
 	uint32_t thread = chunk->head.thread;
+	struct event *event = rest->events, *end = rest->events_end;
 
 	for (; event < end && *line == LINE_SPAN; event++) {
 		const char *at = line + 1;
@@ -264,80 +340,82 @@ static struct event *take_plain_spans(struct open_chunk *chunk, struct span_ends
 		if ((gap_ns | path | duration_ns) < 0 || time_ns + gap_ns > limit_ns)
 			break;
 		event->action_count = 0;
-		if (*at != '\n' && !quick_actions(&at, &chunk->head.actions, event))
+		if (*at != '\n' && !quick_actions(&at, &chunk->head.actions, rest, event))
 			break;
 		line = at + 1;
 		event->time_ns = time_ns += gap_ns;
 		event->duration_ns = duration_ns;
+		event->process = process;
 		event->thread = thread;
 		event->path = (uint32_t)path;
 		event->depth = push_span(ends, time_ns, time_ns + duration_ns);
 		event->kind = EVENT_SPAN;
 		event->flags = 0;
 	}
-	while (*line == '\n' || *line == '\r' || *line == ' ' || *line == '\t')
-		line++;
-	chunk->scan.at = line;
+	chunk->scan.at = past_blanks(line);
 	chunk->time_ns = time_ns;
-	return event;
+	rest->events = event;
 }
 
 /* Fills the batch from the first chunk, until another one's turn comes. */
-static long take_events(struct text_source *source, int64_t limit_ns, struct error *err)
+static long take_events(struct text_source *source, const struct event_batch *batch,
+			struct error *err)
 {
 	struct open_chunk *chunk = source->chunks.at[0].item;
-	struct span_ends *ends = &source->threads.at[chunk->head.thread];
-	struct event *event = source->events, *end = event + source->batch_size;
-	int64_t next_ns;
+	struct span_ends *ends = span_ends_of(source, chunk->head.thread);
+	struct batch_rest rest = {batch->events, batch->events + batch->room, batch->actions,
+				  batch->actions + batch->room};
+	int64_t limit_ns = MIN(source->unread_ns, heap_lead(&source->chunks)), next_ns;
 
-	if (!ends->count)
-		*vec_add(ends) = INT64_MAX;
 	for (;;) {
-		event = take_plain_spans(chunk, ends, limit_ns, event, end);
+		take_plain_spans(source->process, chunk, ends, limit_ns, &rest);
 		next_ns = chunk->time_ns;
-		if (event == end || chunk->scan.at == chunk->scan.end)
+		if (rest.events == rest.events_end)
 			break;
+
+		struct event *event = rest.events;
+
 		next_ns = scan_event(source, chunk, limit_ns, event);
 		if (scan_check(&chunk->scan, err) < 0)
 			return -1;
+		if (next_ns == INT64_MAX && chunk->unread_bytes) {
+			if (read_piece(source, chunk, err) < 0)
+				return -1;
+			continue;
+		}
 		if (next_ns > limit_ns || next_ns == INT64_MAX)
 			break;
+		event->process = source->process;
 		event->thread = chunk->head.thread;
 		event->depth = event->kind != EVENT_SPAN
 				       ? 0
 				       : push_span(ends, next_ns, next_ns + event->duration_ns);
+		rest.events++;
 		/* The next such line would overwrite its actions. */
-		if (event++->action_count)
+		if (event->action_count)
 			break;
 	}
-	if (chunk->scan.at == chunk->scan.end) {
+	if (next_ns == INT64_MAX) {
 		source->spent = chunk;
 		heap_pop(&source->chunks);
 	} else {
 		heap_postpone(&source->chunks, MAX(next_ns, source->chunks.at[0].key));
 	}
-	return event - source->events;
+	return rest.events - batch->events;
 }
 
-static long next_events(struct event_source *base, struct event **events, struct error *err)
+static long next_events(struct event_source *base, const struct event_batch *batch,
+			struct error *err)
 {
 	struct text_source *source = (struct text_source *)base;
-	const struct text_timeline *timeline = source->timeline;
 	long count = 0;
 
-	*events = source->events;
 	while (!count) {
-		bool more = source->chunks_opened < timeline->earliest_ns.count;
-		int64_t unread_ns =
-			more ? timeline->earliest_ns.at[source->chunks_opened] + source->shift_ns
-			     : INT64_MAX;
-
 		free_chunk(source->spent);
 		source->spent = NULL;
-		if (source->chunks.count && source->chunks.at[0].key <= unread_ns)
-			count = take_events(source, MIN(unread_ns, heap_lead(&source->chunks)),
-					    err);
-		else if (more)
+		if (source->chunks.count && source->chunks.at[0].key <= source->unread_ns)
+			count = take_events(source, batch, err);
+		else if (source->unread_ns != INT64_MAX)
 			count = open_next_chunk(source, err);
 		else
 			break;
@@ -349,7 +427,7 @@ static void close_source(struct event_source *base)
 {
 	struct text_source *source = (struct text_source *)base;
 
-	records_close(&source->records);
+	chunk_reader_rest(&source->reader);
 	free_chunk(source->spent);
 	vec_each(entry, &source->chunks)
 		free_chunk(entry->item);
@@ -362,30 +440,20 @@ static void close_source(struct event_source *base)
 }
 
 struct event_source *timeline_events(struct timeline *base, const struct process *process,
-				     int64_t shift_ns, struct error *err)
+				     struct read_options options, struct error *err)
 {
 	struct text_timeline *timeline = (struct text_timeline *)base;
 
 	if (!timeline->indexed && timeline_index(timeline, err) < 0)
 		return NULL;
 
-	bool is_frugal = process->head.ranks > FRUGAL_RANKS;
-	size_t batch_size = is_frugal ? FRUGAL_BATCH_EVENTS : BATCH_EVENTS;
-	struct text_source *source =
-		xcalloc(1, sizeof(*source) + batch_size * sizeof(struct event));
+	struct text_source *source = xrealloc(NULL, 1, sizeof(*source));
 
-	source->source = (struct event_source){next_events, close_source};
-	source->timeline = timeline;
-	source->shift_ns = shift_ns;
-	source->batch_size = batch_size;
-	source->rests = is_frugal && !timeline->older_path && file_can_seek(timeline->path);
-	for (size_t i = 0; i < batch_size; i++)
-		source->events[i].process = process;
-	if (records_open(&source->records, timeline, err) < 0) {
-		close_source(&source->source);
-		return NULL;
-	}
-	if (source->rests)
-		records_rest(&source->records);
+	*source = (struct text_source){.source = {next_events, close_source},
+				       .process = process,
+				       .options = options,
+				       .timeline = timeline,
+				       .reader.timeline = timeline};
+	look_ahead(source);
 	return &source->source;
 }

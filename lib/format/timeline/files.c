@@ -1,6 +1,5 @@
 /* files.c: where a timeline's text lies, and going through it record by record. */
 #include <unistd.h>
-#include <zlib.h>
 
 #include "format/input.h"
 #include "format/profile.h"
@@ -11,7 +10,6 @@ static int open_file(struct record_reader *reader, const char *path, struct erro
 	uint64_t offset = reader->timeline->offset;
 	const struct strbuf *text = &reader->timeline->text;
 
-	reader->path = path;
 	reader->lines = &reader->own;
 	if (text->data)
 		lines_open_memory(&reader->own, path, text->data, text->length);
@@ -32,27 +30,11 @@ int records_open(struct record_reader *reader, const struct text_timeline *timel
 		 struct error *err)
 {
 	*reader = (struct record_reader){.timeline = timeline, .in_older = timeline->older_path};
-	return open_file(reader, reader->in_older ? timeline->older_path : timeline->path, err);
+	return open_file(reader, timeline_path(timeline, reader->in_older), err);
 }
 
 void records_close(struct record_reader *reader)
 {
-	lines_close(&reader->own);
-}
-
-bool file_can_seek(const char *path)
-{
-	gzFile file = path ? gzopen(path, "rbe") : NULL;
-	bool plain = file && gzdirect(file);
-
-	if (file)
-		gzclose(file);
-	return plain;
-}
-
-void records_rest(struct record_reader *reader)
-{
-	reader->resume_at = lines_tell(&reader->own);
 	lines_close(&reader->own);
 }
 
@@ -137,12 +119,6 @@ static int go_on_in_newer(struct record_reader *reader, struct error *err)
 
 int records_next(struct record_reader *reader, struct error *err)
 {
-	uint64_t resume_at = reader->resume_at;
-
-	reader->resume_at = 0;
-	if (resume_at && (lines_open(&reader->own, reader->path, err) < 0 ||
-			  lines_seek(&reader->own, resume_at, 0, err) < 0))
-		return -1;
 	if (reader->ended || !reader->lines->source)
 		return 0;
 
@@ -162,7 +138,7 @@ static void free_timeline(struct timeline *base)
 	free(timeline->path);
 	free(timeline->older_path);
 	strbuf_release(&timeline->text);
-	vec_release(&timeline->earliest_ns);
+	vec_release(&timeline->chunks);
 	vec_release(&timeline->long_spans);
 	strtab_release(&timeline->action_lists);
 	strtab_release(&timeline->types);

@@ -17,6 +17,7 @@ struct open_spans {
 struct indexer {
 	struct text_timeline *timeline;
 	struct timeline_facts *facts;
+	struct record_reader records;
 	struct chunk_head head;
 	VEC(struct open_spans) threads;
 	size_t open_count;
@@ -60,6 +61,25 @@ static void scan_closings(struct indexer *indexer, struct scanner *scan, struct 
 	}
 }
 
+/* The scanner is at the chunk's events, where only samples have letters that these searches find.
+ */
+static void add_place(struct indexer *indexer, const struct scanner *scan)
+{
+	struct text_timeline *timeline = indexer->timeline;
+	size_t event_bytes = (size_t)(scan->end - scan->at);
+
+	*vec_add(&timeline->chunks) = (struct chunk_place){
+		.start_ns = indexer->head.start_ns,
+		.offset = scan->offset,
+		.bytes = (uint32_t)(scan->end - scan->text),
+		.head_bytes = (uint32_t)(scan->at - scan->text),
+		.first_long_span = (uint32_t)timeline->long_spans.count,
+		.in_older = scan->in_older,
+		.compressed = indexer->records.lines->compressed,
+		.may_have_samples = memchr(scan->at, LINE_SAMPLE, event_bytes) ||
+				    memchr(scan->at, LINE_BLOCKED, event_bytes)};
+}
+
 static void index_chunk(struct indexer *indexer, struct scanner *scan)
 {
 	struct text_timeline *timeline = indexer->timeline;
@@ -76,14 +96,13 @@ static void index_chunk(struct indexer *indexer, struct scanner *scan)
 	struct open_spans *spans = &indexer->threads.at[head->thread];
 
 	scan_closings(indexer, scan, spans);
+	if (scan->at < scan->end)
+		add_place(indexer, scan);
 	/* Only a chunk that is cut has fewer lines than it promises. */
 	for (long left = MIN(head->left_open, scan->end - scan->at); left > 0; left--) {
 		vec_add(spans)->index = (uint32_t)timeline->long_spans.count;
 		vec_add(&timeline->long_spans);
 	}
-	if (!timeline->earliest_ns.count)
-		timeline->first_chunk_ns = head->start_ns;
-	*vec_add(&timeline->earliest_ns) = scan->at < scan->end ? head->start_ns : TIME_LIMIT_NS;
 	indexer->facts->last_ns = MAX(indexer->facts->last_ns, head->end_ns);
 }
 
@@ -125,9 +144,10 @@ static void finish(struct indexer *indexer)
 			close_span(indexer, spans, indexer->facts->last_ns, true);
 		vec_release(spans);
 	}
-	for (size_t i = timeline->earliest_ns.count; i--;)
-		timeline->earliest_ns.at[i] = earliest_ns =
-			MIN(earliest_ns, timeline->earliest_ns.at[i]);
+	for (size_t i = timeline->chunks.count; i--;) {
+		earliest_ns = MIN(earliest_ns, timeline->chunks.at[i].start_ns);
+		timeline->chunks.at[i].earliest_ns = earliest_ns;
+	}
 	vec_release(&indexer->threads);
 	vec_release(&indexer->head.actions);
 }
@@ -135,21 +155,21 @@ static void finish(struct indexer *indexer)
 int timeline_index(struct text_timeline *timeline, struct error *err)
 {
 	struct indexer indexer = {timeline, &timeline->timeline.facts};
-	struct record_reader reader;
-	int status = records_open(&reader, timeline, err);
+	struct record_reader *reader = &indexer.records;
+	int status = records_open(reader, timeline, err);
 
 	*indexer.facts = (struct timeline_facts){.cut = true};
-	timeline->earliest_ns.count = timeline->long_spans.count = 0;
-	while (status >= 0 && (status = records_next(&reader, err)) > 0) {
-		struct scanner scan = scanner_of(&reader);
+	timeline->chunks.count = timeline->long_spans.count = 0;
+	while (status >= 0 && (status = records_next(reader, err)) > 0) {
+		struct scanner scan = scanner_of(reader);
 
-		if (reader.is_chunk)
+		if (reader->is_chunk)
 			index_chunk(&indexer, &scan);
 		else
 			index_line(indexer.facts, &scan);
 		status = scan_check(&scan, err);
 	}
-	records_close(&reader);
+	records_close(reader);
 	finish(&indexer);
 	timeline->indexed = !status;
 	return status;

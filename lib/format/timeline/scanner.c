@@ -9,9 +9,9 @@ struct scanner scanner_of(const struct record_reader *reader)
 	return (struct scanner){.at = reader->text,
 				.end = reader->end,
 				.text = reader->text,
-				.path = reader->path,
-				.name = reader->in_older ? reader->path : reader->timeline->name,
-				.offset = reader->offset};
+				.offset = reader->offset,
+				.timeline = reader->timeline,
+				.in_older = reader->in_older};
 }
 
 static bool is_blank(char c)
@@ -106,14 +106,16 @@ int scan_check(const struct scanner *scan, struct error *err)
 	if (!scan->expected)
 		return 0;
 
+	const char *path = timeline_path(scan->timeline, scan->in_older);
 	int length = 0;
 	uint64_t offset = scan->offset + (uint64_t)(scan->at - scan->text);
 
 	while (scan->at + length < scan->end && length < 40 && !ends_field(scan->at[length]))
 		length++;
-	return error_set(err, "%s:%llu: expected %s, got '%.*s'", scan->name,
-			 (unsigned long long)line_number_at(scan->path, offset), scan->expected,
-			 length, scan->at);
+	return error_set(err, "%s:%llu: expected %s, got '%.*s'",
+			 scan->in_older ? path : scan->timeline->name,
+			 (unsigned long long)line_number_at(path, offset), scan->expected, length,
+			 scan->at);
 }
 
 /* In an action every tab counts, since a field may be empty. */

@@ -2,8 +2,9 @@
  * text.h: what the parts of the timeline's reader share.
  *
  * A timeline is read twice. The first pass (index.c) looks only at the heads of chunks, to learn
- * when the spans end that outlast their chunk, and how far chunks are out of order. The second
- * (events.c) can then give every span whole, in time order, holding only chunks that overlap.
+ * where they lie, when the spans end that outlast them, and how far they are out of order. The
+ * second (events.c) can then give every span whole, in time order, holding only chunks that
+ * overlap.
  */
 #pragma once
 
@@ -20,6 +21,16 @@ struct long_span {
 	bool unfinished;
 };
 
+/* Where a chunk lies, and what must be known of it before it is read. */
+struct chunk_place {
+	int64_t start_ns;
+	int64_t earliest_ns; /* the earliest start of it and all later ones */
+	uint64_t offset;
+	uint32_t bytes, head_bytes; /* without its closing line; before its events */
+	uint32_t first_long_span;
+	bool in_older, compressed, may_have_samples;
+};
+
 struct text_timeline {
 	struct timeline timeline;
 	char *name; /* for messages */
@@ -29,22 +40,24 @@ struct text_timeline {
 	struct strbuf text; /* if it has no file */
 
 	bool indexed;
-	VEC(int64_t) earliest_ns; /* for each chunk: the earliest start of it and all later ones */
-	int64_t first_chunk_ns;
+	VEC(struct chunk_place) chunks; /* those that have events */
 	VEC(struct long_span) long_spans;
 	struct strtab action_lists, types;
 };
 
 struct text_timeline *text_timeline_new(const char *name, const char *path, uint64_t offset);
 
+static inline const char *timeline_path(const struct text_timeline *timeline, bool older)
+{
+	return older ? timeline->older_path : timeline->path;
+}
+
 /* Goes through a timeline's records: single lines, and chunks from their first line to their last.
  */
 struct record_reader {
 	const struct text_timeline *timeline;
 	struct lines own, *lines;
-	const char *path; /* of the file being read */
 	bool in_older;
-	uint64_t resume_at; /* if it rests */
 	/* The record: whole lines. A chunk lacks its closing line. Valid until the next. */
 	const char *text, *end;
 	uint64_t offset;
@@ -56,17 +69,31 @@ int records_open(struct record_reader *reader, const struct text_timeline *timel
 		 struct error *err);
 /* 1, or 0 after the closing line or at a cut, or -1. */
 int records_next(struct record_reader *reader, struct error *err);
-/* Closes the file, and with it the record, until the next is read. For a file that can seek. */
-void records_rest(struct record_reader *reader);
-bool file_can_seek(const char *path);
 void records_close(struct record_reader *reader);
+
+/* Reads the text of indexed chunks. Set `timeline`, and leave the rest zero. */
+struct chunk_reader {
+	const struct text_timeline *timeline;
+	struct lines *unpacker; /* of a gzip file */
+	int fd;
+	bool has_fd, in_older;
+};
+
+/* Copies bytes from that far into the chunk. In a compressed one, going back is slow. */
+int chunk_read(struct chunk_reader *reader, const struct chunk_place *place, size_t skipped,
+	       char *to, size_t bytes, struct error *err);
+/* Lets go of the file. Reading may go on. */
+void chunk_reader_rest(struct chunk_reader *reader);
+int timeline_changed(const struct text_timeline *timeline, struct error *err);
 
 /* A place in a record's text. Once something was not as expected, it stays there. */
 struct scanner {
 	const char *at, *end;
 	const char *expected; /* NULL while all is well */
-	const char *text, *path, *name;
+	const char *text;
 	uint64_t offset; /* of `text` in the file */
+	const struct text_timeline *timeline;
+	bool in_older;
 };
 
 struct scanner scanner_of(const struct record_reader *reader);
@@ -105,4 +132,4 @@ void scan_actions(struct scanner *scan, const struct chunk_head *head, struct ac
 
 int timeline_index(struct text_timeline *timeline, struct error *err);
 struct event_source *timeline_events(struct timeline *timeline, const struct process *process,
-				     int64_t shift_ns, struct error *err);
+				     struct read_options options, struct error *err);

@@ -8,7 +8,7 @@
  */
 #include <math.h>
 
-#include "model/timeline/stream.h"
+#include "model/timeline/match.h"
 
 enum {
 	EXIT_SAMPLES = 256,
@@ -43,15 +43,16 @@ struct aligner {
 	const struct process_set *processes;
 	int64_t origin_unix_ns;
 	struct strtab names;
-	struct idmap host_ids, bound_ids;
+	uint32_t *host_ids; /* by process */
+	struct idmap bound_ids;
 	VEC(struct host) hosts;
 	VEC(struct bound) bounds;
 	uint64_t gatherings;
 };
 
-static uint32_t host_of(const struct aligner *aligner, const struct process *process)
+static struct host *host_of(const struct aligner *aligner, struct process *const *process)
 {
-	return idmap_get(&aligner->host_ids, (uintptr_t)process);
+	return &aligner->hosts.at[aligner->host_ids[process - aligner->processes->at]];
 }
 
 static int64_t raw_start_ns(const struct aligner *aligner, const struct process *process)
@@ -65,7 +66,7 @@ static int64_t raw_start_ns(const struct aligner *aligner, const struct process 
 static void require_order(struct aligner *aligner, const struct call *before,
 			  const struct call *after)
 {
-	uint32_t from = host_of(aligner, before->process), to = host_of(aligner, after->process);
+	uint32_t from = aligner->host_ids[before->process], to = aligner->host_ids[after->process];
 	int64_t slack_ns = after->end_ns - before->start_ns;
 
 	if (from == to)
@@ -86,11 +87,11 @@ static void see_message(void *context, const struct message *message)
 }
 
 /* Others, such as MPI_Alltoallv or MPI_Comm_free, may end on one rank before another enters. */
-static bool always_synchronises(const struct call *call)
+static bool always_synchronises(const struct process *process, const struct call *call)
 {
 	static const char *const names[] = {"MPI_Barrier", "MPI_Allreduce", "MPI_Allgather",
 					    "MPI_Alltoall", "MPI_Comm_split"};
-	const struct frame *frame = path_frame(call->process, call->path);
+	const struct frame *frame = path_frame(process, call->path);
 
 	for (size_t i = 0; frame && frame->name && i < COUNT_OF(names); i++)
 		if (!strcmp(frame->name, names[i]))
@@ -113,25 +114,26 @@ static void add_exit(struct host *host, int64_t behind_ns)
 static void see_gathering(void *context, const struct call *calls, size_t count)
 {
 	struct aligner *aligner = context;
+	struct process *const *processes = aligner->processes->at;
 	const struct call *anchor = calls;
 	uint64_t serial = ++aligner->gatherings;
 
-	if (!always_synchronises(calls))
+	if (!always_synchronises(processes[calls->process], calls))
 		return;
 	for (const struct call *call = calls; call < calls + count; call++) {
-		struct host *host = &aligner->hosts.at[host_of(aligner, call->process)];
+		struct host *host = host_of(aligner, &processes[call->process]);
 
 		host->exit_ns =
 			host->gathering == serial ? MIN(host->exit_ns, call->end_ns) : call->end_ns;
 		host->gathering = serial;
-		if (call->process->head.rank < anchor->process->head.rank)
+		if (processes[call->process]->head.rank < processes[anchor->process]->head.rank)
 			anchor = call;
 	}
 
 	const struct host *first = aligner->hosts.at;
 
 	for (const struct call *call = calls; call < calls + count; call++) {
-		struct host *host = &aligner->hosts.at[host_of(aligner, call->process)];
+		struct host *host = host_of(aligner, &processes[call->process]);
 
 		require_order(aligner, call, anchor);
 		require_order(aligner, anchor, call);
@@ -166,20 +168,20 @@ static int64_t init_end_ns(const struct aligner *aligner, const struct process *
 
 static void guess_offsets(struct aligner *aligner)
 {
-	const struct process *first = NULL;
+	struct process *const *first = NULL;
 
 	vec_each(process, aligner->processes) {
-		struct host *host = &aligner->hosts.at[host_of(aligner, *process)];
+		struct host *host = host_of(aligner, process);
 
 		if (init_end_ns(aligner, *process) == INT64_MIN)
 			continue;
 		if (!first)
-			first = *process;
-		if (host_of(aligner, first) ||
-		    strcmp(first->head.world, (*process)->head.world) != 0)
+			first = process;
+		if (host_of(aligner, first) != aligner->hosts.at ||
+		    strcmp((*first)->head.world, (*process)->head.world) != 0)
 			break;
 
-		int64_t behind_ns = init_end_ns(aligner, first) - init_end_ns(aligner, *process);
+		int64_t behind_ns = init_end_ns(aligner, *first) - init_end_ns(aligner, *process);
 
 		host->related = true;
 		if (host != aligner->hosts.at)
@@ -249,7 +251,7 @@ static bool fit_drifts(struct aligner *aligner)
 static void set_shifts(const struct aligner *aligner)
 {
 	vec_each(process, aligner->processes) {
-		const struct host *host = &aligner->hosts.at[host_of(aligner, *process)];
+		const struct host *host = host_of(aligner, process);
 		struct timeline *timeline = (*process)->timeline;
 		int64_t start_ns = raw_start_ns(aligner, *process);
 
@@ -263,14 +265,16 @@ static void set_shifts(const struct aligner *aligner)
 
 static int read_bounds(struct aligner *aligner, struct error *err)
 {
-	struct stream_handlers handlers = {{see_message, NULL, aligner}, see_gathering};
+	struct stream_handlers handlers = {
+		.message = see_message, .gathering = see_gathering, .context = aligner};
+	uint64_t repeat = (*aligner->processes->at)->head.repeat;
 
 	vec_each(host, &aligner->hosts)
 		host->offset_ns = 0, host->exits.count = host->exits_seen = host->exit_stride = 0;
 	vec_each(bound, &aligner->bounds)
 		bound->slack_ns = OFFSET_LIMIT_NS;
 	set_shifts(aligner);
-	if (stream_match(aligner->processes, &handlers, err) < 0)
+	if (stream_match(aligner->processes, repeat, &handlers, err) < 0)
 		return -1;
 	guess_offsets(aligner);
 	return 0;
@@ -324,11 +328,11 @@ static int align_repeat(const struct process_set *processes, struct process *con
 {
 	struct aligner aligner = {processes, (*processes->at)->head.start_unix_ns};
 
-	vec_each(process, processes) {
-		const char *name = (*process)->head.host;
+	aligner.host_ids = xcalloc(processes->count, sizeof(*aligner.host_ids));
+	for (size_t i = 0; i < processes->count; i++) {
+		const char *name = processes->at[i]->head.host;
 
-		idmap_intern(&aligner.host_ids, (uintptr_t)*process,
-			     strtab_intern(&aligner.names, name, strlen(name)));
+		aligner.host_ids[i] = strtab_intern(&aligner.names, name, strlen(name));
 	}
 	vec_resize(&aligner.hosts, aligner.names.strings.count);
 
@@ -342,7 +346,7 @@ static int align_repeat(const struct process_set *processes, struct process *con
 		vec_release(&host->exits);
 	vec_release(&aligner.hosts);
 	vec_release(&aligner.bounds);
-	idmap_release(&aligner.host_ids);
+	free(aligner.host_ids);
 	idmap_release(&aligner.bound_ids);
 	strtab_release(&aligner.names);
 	return status;

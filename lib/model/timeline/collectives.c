@@ -9,43 +9,52 @@ struct collective {
 	int64_t entered;
 };
 
-/* How many collectives the rank being read has entered on the communicator. */
-static uint64_t *counter_of(struct matcher *matcher, uint64_t comm)
+/* How many collectives the rank being read has entered on the step's communicator. */
+static uint64_t *counter_of(struct matcher *matcher)
 {
-	void **slot = keymap_place(&matcher->counters, (struct key){comm, matcher->party});
+	struct party *party = matcher->party;
+	uint64_t comm = matcher->step->envelope.comm;
+
+	if (party->last_counter && party->last_comm == comm)
+		return party->last_counter;
+
+	void **slot =
+		keymap_place(&matcher->counters, (struct key){comm, matcher->step->call.process});
 
 	if (!*slot)
-		*slot = xcalloc(1, sizeof(uint64_t));
-	return *slot;
+		*slot = memset(pool_take(&matcher->counter_pool, sizeof(uint64_t)), 0,
+			       sizeof(uint64_t));
+	party->last_comm = comm;
+	return party->last_counter = *slot;
 }
 
 static void tell_of_gathering(struct matcher *matcher, const struct collective *collective)
 {
 	matcher->gathering.count = 0;
 	for (const struct operation *member = collective->members; member; member = member->next) {
-		if (member->action.request)
+		if (!member->blocks)
 			return;
 		*vec_add(&matcher->gathering) = member->start;
 	}
-	matcher->handlers->gathering(matcher->handlers->matches.context, matcher->gathering.at,
-				     matcher->gathering.count);
+	matcher->handlers.gathering(matcher->handlers.context, matcher->gathering.at,
+				    matcher->gathering.count);
 }
 
 /* Who was last is known only if every member was recorded. */
 static void blame(struct matcher *matcher, const struct collective *collective, bool whole)
 {
 	const struct operation *last = collective->members;
-	enum action_kind kind = last->action.kind;
+	enum action_kind kind = last->kind;
 
 	for (struct operation *member = collective->members; member; member = member->next) {
-		if (member->action.kind != kind)
+		if (member->kind != kind)
 			continue;
 		if (kind == ACTION_FROM_ROOT && collective->root)
 			operation_blame(member, WAIT_COLLECTIVE, &collective->root->start);
 		else if (whole && (kind == ACTION_ALL_TO_ALL || member == collective->root))
 			operation_blame(member, WAIT_COLLECTIVE, &last->start);
 	}
-	if (whole && kind == ACTION_ALL_TO_ALL && matcher->handlers->gathering)
+	if (whole && kind == ACTION_ALL_TO_ALL && matcher->handlers.gathering)
 		tell_of_gathering(matcher, collective);
 }
 
@@ -59,7 +68,7 @@ static void conclude(struct matcher *matcher, struct collective *collective, boo
 	*(collective->older ? &collective->older->newer : &matcher->oldest) = collective->newer;
 	*(collective->newer ? &collective->newer->older : &matcher->newest) = collective->older;
 	keymap_remove(&matcher->collectives, keymap_find(&matcher->collectives, collective->key));
-	free(collective);
+	pool_put(&matcher->collective_pool, collective);
 }
 
 static struct collective *collective_at(struct matcher *matcher, struct key key)
@@ -67,7 +76,8 @@ static struct collective *collective_at(struct matcher *matcher, struct key key)
 	void **slot = keymap_place(&matcher->collectives, key);
 
 	if (!*slot) {
-		struct collective *collective = *slot = xrealloc(NULL, 1, sizeof(*collective));
+		struct collective *collective = *slot =
+			pool_take(&matcher->collective_pool, sizeof(*collective));
 
 		*collective = (struct collective){.key = key, .older = matcher->newest};
 		*(matcher->newest ? &matcher->newest->newer : &matcher->oldest) = collective;
@@ -76,45 +86,49 @@ static struct collective *collective_at(struct matcher *matcher, struct key key)
 	return *slot;
 }
 
-void collective_enter(struct matcher *matcher, const struct action *action)
+void collective_enter(struct matcher *matcher)
 {
-	const struct party *party = &matcher->parties[matcher->party];
+	const struct party *party = matcher->party;
+	const struct step *step = matcher->step;
+	int32_t root = step->envelope.peer, size = step->envelope.tag;
 
-	if (action->tag < 2 || !action->comm)
+	if (size < 2 || !step->envelope.comm)
 		return;
 
-	uint64_t number = (*counter_of(matcher, action->comm))++;
+	uint64_t number = (*counter_of(matcher))++;
 
 	/* Which members wait for which depends on a topology that is not recorded. */
-	if (action->kind == ACTION_AMONG_SOME)
+	if (step->kind == ACTION_AMONG_SOME)
 		return;
 	while (matcher->oldest && matcher->operation_count > matcher->operation_limit / 2)
 		conclude(matcher, matcher->oldest, false);
 
 	struct collective *collective =
-		collective_at(matcher, (struct key){action->comm, number, party->world});
-	struct operation *member = operation_new(matcher, action);
+		collective_at(matcher, (struct key){step->envelope.comm, number, party->world});
+	struct operation *member = operation_new(matcher);
 
+	member->blocks = !step->request;
 	operation_track(matcher, member);
 	member->next = collective->members;
 	collective->members = member;
-	if (action->kind != ACTION_ALL_TO_ALL && action->peer == party->process->head.rank)
+	if (step->kind != ACTION_ALL_TO_ALL && root == party->rank)
 		collective->root = member;
-	if (++collective->entered >= action->tag)
+	if (++collective->entered >= size)
 		conclude(matcher, collective, true);
 }
 
-void collectives_unseen(struct matcher *matcher, const struct action *action, uint64_t count)
+void collectives_unseen(struct matcher *matcher, uint64_t count)
 {
-	*counter_of(matcher, action->comm) += count;
+	*counter_of(matcher) += count;
 }
 
 void collectives_finish(struct matcher *matcher)
 {
 	while (matcher->oldest)
 		conclude(matcher, matcher->oldest, false);
-	for (size_t i = 0; i < matcher->counters.size; i++)
-		free(matcher->counters.entries[i].value);
+	pool_release(&matcher->counter_pool);
+	pool_release(&matcher->collective_pool);
+	vec_release(&matcher->gathering);
 	free(matcher->counters.entries);
 	free(matcher->collectives.entries);
 }

@@ -2,137 +2,239 @@
  * critical.c: the critical path. From the job's end it goes back along one thread until that thread
  * had to wait, and then goes on along the thread that it waited for.
  */
-#include "base/heap.h"
+#include "model/timeline/critical.h"
+
 #include "base/scratch.h"
 #include "model/timeline/stream.h"
 #include "model/timeline/threads.h"
+#include "model/timeline/time_order.h"
 
-struct stored_handover {
-	struct handover handover;
-	int64_t latest_ns; /* of it and all those below it */
+enum { BLOCK_LINKS = 16 << 10 };
+
+/*
+ * The strand `to` could go on only once the strand `from` had come this far. A strand is a thread:
+ * a main thread has the index of its process, and the others follow.
+ */
+struct link {
+	int64_t time_ns;
+	uint32_t from, to;
 };
 
-/* Handovers are found nearly in time order, and needed in reverse. */
-struct handovers {
-	struct scratch_stack stack;
-	int64_t latest_ns; /* in the stack */
-	struct heap popped;
+struct strand {
+	uint32_t process, thread;
+};
+
+/* The path of one repeat. */
+struct chain {
+	struct scratch_stack links; /* that it takes; the first is on top */
+	int64_t start_ns, end_ns;
+	uint32_t first_strand;
+};
+
+struct critical_path {
+	const struct run *run;
+	struct process_set job;
+	struct idmap strand_ids;
+	VEC(struct strand) strands;
+	VEC(struct chain) chains;
+	bool failed;
+	struct error failure;
+
+	/* Of the repeat being matched. Its links come nearly in time order, and are needed in
+	 * reverse. */
+	struct scratch_stack links;
+	size_t link_count;
+	int64_t latest_ns;
+	VEC(int64_t) latest_before_ns; /* each block of links */
 	struct thread_watch *threads;
-	const struct catalog *catalog;
 	int64_t *stuck_ns; /* how long each process had been in an MPI call when it ended */
 };
 
-static void store(void *context, const struct handover *handover)
+struct critical_path *critical_path_new(const struct run *run)
 {
-	struct handovers *handovers = context;
+	struct critical_path *path = xcalloc(1, sizeof(*path));
 
-	handovers->latest_ns = MAX(handovers->latest_ns, handover->time_ns);
-	scratch_push(&handovers->stack, &(struct stored_handover){*handover, handovers->latest_ns},
-		     sizeof(struct stored_handover));
+	path->run = run;
+	path->job = run_job(run);
+	path->stuck_ns = xcalloc(path->job.count, sizeof(*path->stuck_ns));
+	for (uint32_t i = 0; i < path->job.count; i++)
+		vec_add(&path->strands)->process = i;
+	return path;
 }
 
-static void see_wait(void *context, const struct wait *wait)
+void critical_path_fail(struct critical_path *path, const struct error *failure)
 {
-	store(context,
-	      &(struct handover){wait->cause.start_ns, wait->cause.process, wait->call.process,
-				 wait->cause.thread, wait->call.thread});
+	if (!path->failed)
+		path->failure = *failure;
+	path->failed = true;
 }
 
-static void see_event(void *context, const struct event *event, uint32_t process)
+static void finish_stack(struct critical_path *path, struct scratch_stack *stack)
 {
-	struct handovers *handovers = context;
+	struct error err;
 
-	thread_watch_see(handovers->threads, event, process);
+	if (scratch_finish(stack, &err) < 0)
+		critical_path_fail(path, &err);
+	*stack = (struct scratch_stack){0};
+}
+
+void critical_path_free(struct critical_path *path)
+{
+	if (!path)
+		return;
+	vec_each(chain, &path->chains)
+		finish_stack(path, &chain->links);
+	vec_release(&path->chains);
+	vec_release(&path->strands);
+	vec_release(&path->latest_before_ns);
+	idmap_release(&path->strand_ids);
+	free(path->stuck_ns);
+	free(path);
+}
+
+static inline uint32_t strand_of(struct critical_path *path, uint32_t process, uint32_t thread)
+{
+	if (!thread)
+		return process;
+
+	uint32_t id = idmap_intern(&path->strand_ids, id_pair(process, thread),
+				   (uint32_t)path->strands.count);
+
+	if (id == path->strands.count)
+		*vec_add(&path->strands) = (struct strand){process, thread};
+	return id;
+}
+
+static inline void add_link(struct critical_path *path, struct link link)
+{
+	if (path->link_count++ % BLOCK_LINKS == 0)
+		*vec_add(&path->latest_before_ns) = path->latest_ns;
+	path->latest_ns = MAX(path->latest_ns, link.time_ns);
+	scratch_push(&path->links, &link, sizeof(link));
+}
+
+static void see_handover(void *context, const struct handover *handover)
+{
+	struct critical_path *path = context;
+	uint32_t from = strand_of(path, handover->process, handover->from_thread);
+
+	add_link(path, (struct link){handover->time_ns, from,
+				     strand_of(path, handover->process, handover->to_thread)});
+}
+
+void critical_path_begin(struct critical_path *path)
+{
+	path->link_count = 0;
+	path->latest_ns = INT64_MIN;
+	path->threads = thread_watch_new(&path->job, see_handover, path);
+}
+
+void critical_path_see_waits(struct critical_path *path, const struct wait *waits, size_t count)
+{
+	for (const struct wait *wait = waits; wait < waits + count; wait++) {
+		uint32_t from = strand_of(path, wait->cause.process, wait->cause.thread);
+		uint32_t to = strand_of(path, wait->call.process, wait->call.thread);
+
+		add_link(path, (struct link){wait->cause.start_ns, from, to});
+	}
+}
+
+void critical_path_see_event(struct critical_path *path, const struct event *event,
+			     uint32_t process)
+{
+	thread_watch_see(path->threads, event, process);
 	if (event->thread)
 		return;
-	if (event_is_unfinished_mpi(event, handovers->catalog))
-		handovers->stuck_ns[process] = event->duration_ns;
+	if (event_is_unfinished_mpi(event, path->run->catalog))
+		path->stuck_ns[process] = event->duration_ns;
 	else if (event->action_count)
-		handovers->stuck_ns[process] = 0;
+		path->stuck_ns[process] = 0;
 }
 
-static bool take_latest(struct handovers *handovers, struct handover *handover)
+static int64_t end_of(const struct process *process)
 {
-	struct heap *popped = &handovers->popped;
-	struct stored_handover stored;
-
-	while ((!popped->count || -popped->at[0].key < handovers->latest_ns) &&
-	       scratch_pop(&handovers->stack, &stored, sizeof(stored))) {
-		struct handover *copy = xrealloc(NULL, 1, sizeof(*copy));
-
-		*copy = stored.handover;
-		handovers->latest_ns = stored.latest_ns;
-		heap_push(popped, (struct heap_entry){-copy->time_ns, 0, copy});
-	}
-	if (!popped->count)
-		return false;
-	*handover = *(struct handover *)popped->at[0].item;
-	free(popped->at[0].item);
-	heap_pop(popped);
-	return true;
+	return process->timeline->shift_ns + process->timeline->facts.last_ns;
 }
 
 /* A shell around a rank only waits for it, and the ranks of a hung job for one of them. */
-static struct path_segment last_to_end(const struct process_set *processes, const int64_t *stuck_ns)
+static uint32_t last_to_end(const struct critical_path *path, uint64_t repeat)
 {
-	struct path_segment last = {*processes->at};
+	uint32_t last = 0;
 	int last_weight = -1;
 	int64_t most_cpu_ns = 0, last_busy_ns = 0;
 
-	vec_each(process, processes)
-		most_cpu_ns = MAX(most_cpu_ns, (*process)->head.cpu_ns);
-	for (size_t i = 0; i < processes->count; i++) {
-		const struct process *process = processes->at[i];
-		const struct timeline *timeline = process->timeline;
-		int64_t end_ns = timeline->shift_ns + timeline->facts.last_ns;
+	vec_each(process, &path->job)
+		if (process_is_in_repeat(*process, repeat))
+			most_cpu_ns = MAX(most_cpu_ns, (*process)->head.cpu_ns);
+	for (uint32_t i = 0; i < path->job.count; i++) {
+		const struct process *process = path->job.at[i];
+
+		if (!process_is_in_repeat(process, repeat))
+			continue;
+
+		int64_t busy_ns = end_of(process) - path->stuck_ns[i];
 		int weight = process->head.uses_mpi ? 2 : process->head.cpu_ns >= most_cpu_ns / 10;
 
-		if (weight > last_weight ||
-		    (weight == last_weight && end_ns - stuck_ns[i] > last_busy_ns)) {
-			last_busy_ns = end_ns - stuck_ns[i];
-			last = (struct path_segment){process, 0, 0, end_ns};
+		if (weight > last_weight || (weight == last_weight && busy_ns > last_busy_ns)) {
+			last = i;
+			last_busy_ns = busy_ns;
 			last_weight = weight;
 		}
 	}
 	return last;
 }
 
-static void walk_back(struct handovers *handovers, struct path_segment segment,
-		      struct scratch_stack *path)
+/* Lengthens the chain at its start, by the links of one block after another. */
+static void walk_back(struct critical_path *path, struct chain *chain)
 {
-	struct handover handover;
+	VEC(struct link) links = {0}, earlier = {0};
+	struct time_order order = {0};
 
-	while (take_latest(handovers, &handover)) {
-		if (handover.to != segment.process || handover.to_thread != segment.thread ||
-		    handover.time_ns > segment.end_ns)
-			continue;
-		segment.start_ns = handover.time_ns;
-		scratch_push(path, &segment, sizeof(segment));
-		segment = (struct path_segment){handover.from, handover.from_thread, 0,
-						handover.time_ns};
+	while (path->latest_before_ns.count) {
+		int64_t unseen_ns = path->latest_before_ns.at[--path->latest_before_ns.count];
+		size_t count = path->link_count - path->latest_before_ns.count * BLOCK_LINKS;
+
+		path->link_count -= count;
+		vec_resize(&links, count + earlier.count);
+		for (size_t i = count; i--;)
+			scratch_pop(&path->links, &links.at[i], sizeof(struct link));
+		for (size_t i = 0; i < earlier.count; i++)
+			links.at[links.count - 1 - i] = earlier.at[i];
+		earlier.count = order.keys.count = 0;
+		time_order_add(&order, 0, links.count);
+		time_order_sort(&order, links.at, sizeof(struct link));
+		for (size_t i = links.count; i--;) {
+			const struct link *link = &links.at[time_order_at(&order, i)];
+
+			if (link->time_ns < unseen_ns) {
+				*vec_add(&earlier) = *link;
+			} else if (link->to == chain->first_strand &&
+				   link->time_ns <= chain->start_ns) {
+				scratch_push(&chain->links, link, sizeof(*link));
+				chain->first_strand = link->from;
+				chain->start_ns = link->time_ns;
+			}
+		}
 	}
-	segment.start_ns =
-		segment.process->timeline->shift_ns + segment.process->timeline->facts.first_ns;
-	scratch_push(path, &segment, sizeof(segment));
+	vec_release(&links);
+	vec_release(&earlier);
+	time_order_release(&order);
 }
 
-static int find_path(const struct catalog *catalog, const struct process_set *processes,
-		     struct scratch_stack *path, struct error *err)
+void critical_path_end(struct critical_path *path, uint64_t repeat)
 {
-	struct handovers handovers = {.latest_ns = INT64_MIN, .catalog = catalog};
-	struct stream_handlers handlers = {{NULL, see_wait, &handovers}, .event = see_event};
+	struct chain *chain = vec_add(&path->chains);
 
-	handovers.stuck_ns = xcalloc(processes->count, sizeof(*handovers.stuck_ns));
-	handovers.threads = thread_watch_new(processes, store, &handovers);
+	thread_watch_finish(path->threads);
+	chain->first_strand = last_to_end(path, repeat);
+	chain->start_ns = chain->end_ns = end_of(path->job.at[chain->first_strand]);
+	walk_back(path, chain);
+	finish_stack(path, &path->links);
 
-	int status = stream_match(processes, &handlers, err);
+	const struct timeline *first =
+		path->job.at[path->strands.at[chain->first_strand].process]->timeline;
 
-	thread_watch_finish(handovers.threads);
-	if (!status)
-		walk_back(&handovers, last_to_end(processes, handovers.stuck_ns), path);
-	vec_release(&handovers.popped);
-	free(handovers.stuck_ns);
-	return scratch_finish(&handovers.stack, err) < 0 ? -1 : status;
+	chain->start_ns = first->shift_ns + first->facts.first_ns;
 }
 
 /* Cuts the segment to the window. Returns whether the selection takes what is left. */
@@ -143,30 +245,36 @@ static bool select_segment(const struct selection *selection, struct path_segmen
 		segment->end_ns = MIN(segment->end_ns, selection->to_ns);
 	}
 	return segment->start_ns < segment->end_ns &&
-	       ranges_contain(&selection->threads, segment->thread);
+	       (!selection->threads.count || ranges_contain(&selection->threads, segment->thread));
 }
 
-int timeline_critical_path(const struct run *run,
-			   void (*visit)(void *context, const struct path_segment *segment),
-			   void *context, struct error *err)
+int critical_path_follow(struct critical_path *path,
+			 void (*visit)(void *context, const struct path_segment *segment),
+			 void *context, struct error *err)
 {
-	struct process_set job = run_job(run), set = {0};
-	struct idmap chosen;
-	int status = run_align(run, err);
+	if (!path->chains.count && !path->failed)
+		timeline_match(path->run, &(struct match_handlers){.path = path}, err);
 
-	chosen_init(&chosen, run);
-	for (uint64_t repeat = 0; !status && next_repeat(job.at, job.count, &repeat, &set);) {
-		struct scratch_stack path = {0};
-		struct path_segment segment;
+	struct process **chosen = run_chosen(path->run);
 
-		status = find_path(run->catalog, &set, &path, err);
-		while (!status && scratch_pop(&path, &segment, sizeof(segment)))
-			if (select_segment(&run->selection, &segment) &&
-			    chosen_has(&chosen, segment.process))
+	vec_each(chain, &path->chains) {
+		struct link last = {chain->start_ns, .to = chain->first_strand};
+
+		for (bool has_more = !path->failed; has_more;) {
+			struct strand strand = path->strands.at[last.to];
+			struct path_segment segment = {last.time_ns, chain->end_ns, strand.process,
+						       strand.thread};
+
+			if ((has_more = scratch_pop(&chain->links, &last, sizeof(last))))
+				segment.end_ns = last.time_ns;
+			if (chosen[strand.process] &&
+			    select_segment(&path->run->selection, &segment))
 				visit(context, &segment);
-		status = scratch_finish(&path, err) < 0 ? -1 : status;
+		}
+		finish_stack(path, &chain->links);
 	}
-	idmap_release(&chosen);
-	vec_release(&set);
-	return status;
+	free(chosen);
+	if (path->failed)
+		*err = path->failure;
+	return path->failed ? -1 : 0;
 }

@@ -94,84 +94,21 @@ struct process_set run_job(const struct run *run)
 			      : (struct process_set){run->processes.at, run->processes.count};
 }
 
-void chosen_init(struct idmap *chosen, const struct run *run)
+struct process **run_chosen(const struct run *run)
 {
-	*chosen = (struct idmap){0};
-	vec_each(process, &run->processes)
-		if ((*process)->timeline)
-			idmap_intern(chosen, (uintptr_t)(*process)->timeline, 0);
-}
+	struct process_set job = run_job(run);
+	struct process **chosen = xcalloc(job.count, sizeof(struct process *));
+	struct idmap indexes = {0};
 
-/* Between the matcher and the caller's handlers, to apply the selection. */
-struct sieve {
-	const struct selection *selection;
-	struct idmap chosen;
-	const struct match_handlers *handlers;
-	const struct catalog *catalog;
-};
+	/* A part of a run has copies of its processes, which share their timelines. */
+	for (uint32_t i = 0; i < run->processes.count; i++)
+		if (run->processes.at[i]->timeline)
+			idmap_intern(&indexes, (uintptr_t)run->processes.at[i]->timeline, i);
+	for (size_t i = 0; i < job.count; i++) {
+		uint32_t index = idmap_get(&indexes, (uintptr_t)job.at[i]->timeline);
 
-static bool takes_call(const struct sieve *sieve, const struct call *call)
-{
-	return ranges_contain(&sieve->selection->threads, call->thread) &&
-	       chosen_has(&sieve->chosen, call->process);
-}
-
-static bool takes_time(const struct selection *selection, int64_t start_ns, int64_t end_ns)
-{
-	return !selection->has_window ||
-	       (start_ns < selection->to_ns && end_ns > selection->from_ns);
-}
-
-static void sift_message(void *context, const struct message *message)
-{
-	const struct sieve *sieve = context;
-
-	if (takes_call(sieve, &message->send) && takes_call(sieve, &message->receive) &&
-	    takes_time(sieve->selection, message->send.start_ns, message->receive.end_ns))
-		sieve->handlers->message(sieve->handlers->context, message);
-}
-
-static void sift_wait(void *context, const struct wait *wait)
-{
-	const struct sieve *sieve = context;
-
-	if (takes_call(sieve, &wait->call) &&
-	    takes_time(sieve->selection, wait->call.start_ns, wait->cause.start_ns))
-		sieve->handlers->wait(sieve->handlers->context, wait);
-}
-
-static void sift_event(void *context, const struct event *event, uint32_t process)
-{
-	const struct sieve *sieve = context;
-	const struct match_handlers *handlers = sieve->handlers;
-
-	(void)process;
-	if (handlers->sample && (event->kind == EVENT_SAMPLE || event->kind == EVENT_BLOCKED))
-		handlers->sample(handlers->context, event);
-	if (handlers->unended && event_is_unfinished_mpi(event, sieve->catalog) &&
-	    event->process->head.state != STATE_FINISHED &&
-	    !event->process->timeline->facts.reached_limit) {
-		struct call call = call_of(event);
-
-		if (takes_call(sieve, &call) &&
-		    takes_time(sieve->selection, call.start_ns, call.end_ns))
-			handlers->unended(handlers->context, &call);
+		chosen[i] = index == NONE ? NULL : run->processes.at[index];
 	}
-}
-
-int timeline_match(const struct run *run, const struct match_handlers *handlers, struct error *err)
-{
-	struct sieve sieve = {&run->selection, .handlers = handlers, .catalog = run->catalog};
-	struct stream_handlers sifted = {{handlers->message ? sift_message : NULL,
-					  handlers->wait ? sift_wait : NULL, &sieve},
-					 .event = sift_event};
-	struct process_set job = run_job(run), set = {0};
-	int status = run_align(run, err);
-
-	chosen_init(&sieve.chosen, run);
-	for (uint64_t repeat = 0; !status && next_repeat(job.at, job.count, &repeat, &set);)
-		status = stream_match(&set, &sifted, err);
-	idmap_release(&sieve.chosen);
-	vec_release(&set);
-	return status;
+	idmap_release(&indexes);
+	return chosen;
 }

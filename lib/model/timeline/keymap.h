@@ -5,6 +5,9 @@
 
 #include "base/memory.h"
 
+/* For what is on every step's way; and gcc drops a call of a function that only prefetches. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 struct key {
 	uint64_t a, b, c;
 };
@@ -39,6 +42,12 @@ static inline struct keymap_entry *keymap_probe(const struct keymap *map, struct
 		    (entry->key.a == key.a && entry->key.b == key.b && entry->key.c == key.c))
 			return entry;
 	}
+}
+
+static ALWAYS_INLINE void keymap_prefetch(const struct keymap *map, struct key key)
+{
+	if (map->size)
+		__builtin_prefetch(&map->entries[keymap_home(map, key)]);
 }
 
 /* Where the key's value is, or NULL. Valid until the map changes. */

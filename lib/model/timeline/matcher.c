@@ -1,246 +1,154 @@
-/* matcher.c: reads the MPI calls of a job, and follows requests from their start to their end. */
+/* matcher.c: hands each step of a job to the part that matches its kind. */
 #include "model/timeline/matcher.h"
 
 enum { RANK_LIMIT = 1 << 24, LEAST_OPERATION_LIMIT = 150 * 1000, OPERATIONS_PER_RANK = 100 };
 
-struct operation *operation_new(struct matcher *matcher, const struct action *action)
-{
-	struct operation *operation = matcher->spare_operations;
-
-	if (operation)
-		matcher->spare_operations = operation->next;
-	else
-		operation = xcalloc(1, sizeof(*operation));
-	operation->next = operation->same_request = operation->receive = NULL;
-	operation->waiter = NULL;
-	operation->start = call_of(matcher->event);
-	operation->action = *action;
-	operation->state = POST_OPEN;
-	operation->wildcard = operation->numbered = false;
-	operation->posted = 0;
-	operation->channel = NULL;
-	operation->references = 1;
-	matcher->operation_count++;
-	return operation;
-}
-
-static void drop_waiter(struct matcher *matcher, struct waiter *waiter)
-{
-	const struct match_handlers *handlers = &matcher->handlers->matches;
-
-	if (!waiter || --waiter->references)
-		return;
-	if (waiter->wait.cause.process && handlers->wait)
-		handlers->wait(handlers->context, &waiter->wait);
-	if (matcher->spare_waiters.count < matcher->spare_waiters.capacity)
-		matcher->spare_waiters.at[matcher->spare_waiters.count++] = waiter;
-	else
-		*vec_add(&matcher->spare_waiters) = waiter;
-}
-
-void operation_drop(struct matcher *matcher, struct operation *operation)
-{
-	if (--operation->references)
-		return;
-	drop_waiter(matcher, operation->waiter);
-	if (operation->receive)
-		operation_drop(matcher, operation->receive);
-	operation->next = matcher->spare_operations;
-	matcher->spare_operations = operation;
-	matcher->operation_count--;
-}
-
-void operation_complete(struct matcher *matcher, struct operation *operation)
-{
-	if (!matcher->waiter) {
-		matcher->waiter =
-			matcher->spare_waiters.count
-				? matcher->spare_waiters.at[--matcher->spare_waiters.count]
-				: xcalloc(1, sizeof(struct waiter));
-		matcher->waiter->wait.call = call_of(matcher->event);
-		matcher->waiter->wait.cause.process = NULL;
-		matcher->waiter->references = 1;
-	}
-	matcher->waiter->references++;
-	operation->waiter = matcher->waiter;
-}
-
-static struct key request_key(const struct matcher *matcher, const struct action *action)
-{
-	return (struct key){action->request, matcher->party, matcher->parties[matcher->party].era};
-}
-
-/*
- * Equal handles form a ring, of which the map holds the newest: MPI gives one handle to all the
- * sends that finish at once, and a thread may get a handle before another's wait has returned.
- */
-void operation_track(struct matcher *matcher, struct operation *operation)
-{
-	if (!operation->action.request) {
-		operation_complete(matcher, operation);
-		return;
-	}
-
-	void **slot = keymap_place(&matcher->requests, request_key(matcher, &operation->action));
-	struct operation *newest = *slot ? *slot : operation;
-
-	operation->same_request = *slot ? newest->same_request : operation;
-	newest->same_request = operation;
-	operation->references++;
-	*slot = operation;
-}
-
-static bool completes(const struct action *end, const struct action *start)
-{
-	switch (end->kind) {
-	case ACTION_SENT:
-		return start->kind == ACTION_SEND;
-	case ACTION_RECEIVED:
-		return start->kind == ACTION_POST && receive_accepts(start, end);
-	case ACTION_COLLECTED:
-		return action_starts_collective(start);
-	default:
-		return true;
-	}
-}
-
-struct operation *operation_take(struct matcher *matcher, const struct action *action)
-{
-	enum { SEARCH_LIMIT = 16 };
-	void **slot = keymap_find(&matcher->requests, request_key(matcher, action));
-	struct operation *before = slot ? *slot : NULL;
-
-	for (int i = 0; before && i < SEARCH_LIMIT; i++, before = before->same_request) {
-		struct operation *operation = before->same_request;
-
-		if (!completes(action, &operation->action))
-			continue;
-		before->same_request = operation->same_request;
-		if (before == operation)
-			keymap_remove(&matcher->requests, slot);
-		else if (*slot == operation)
-			*slot = before;
-		return operation;
-	}
-	return NULL;
-}
-
-/* A call that waited for several things is charged to the last of them. */
-void operation_blame(struct operation *operation, enum wait_kind kind, const struct call *cause)
-{
-	struct wait *wait = operation->waiter ? &operation->waiter->wait : NULL;
-
-	if (!wait || cause->start_ns <= wait->call.start_ns || cause->start_ns > wait->call.end_ns)
-		return;
-	if (!wait->cause.process || cause->start_ns > wait->cause.start_ns ||
-	    (cause->start_ns == wait->cause.start_ns && kind < wait->kind)) {
-		wait->kind = kind;
-		wait->cause = *cause;
-	}
-}
-
 void party_lose(struct matcher *matcher)
 {
-	struct party *party = &matcher->parties[matcher->party];
-
-	matcher->ends_ns[matcher->party] = INT64_MIN;
-	party->lost = party->process->timeline->unmatched = true;
+	matcher->ends_ns[matcher->step->call.process] = INT64_MIN;
+	matcher->party->lost = matcher->party->timeline->unmatched = true;
 }
 
-static void end_request(struct matcher *matcher, const struct action *action)
+static void end_request(struct matcher *matcher)
 {
-	struct operation *operation = operation_take(matcher, action);
+	struct operation *operation = request_take(matcher);
+	unsigned kind = matcher->step->kind;
 
 	if (!operation)
 		return;
-	if (operation->action.kind == ACTION_POST) {
-		message_abandon(matcher, operation, action->kind == ACTION_CANCELLED);
+	if (operation->kind == ACTION_POST) {
+		message_abandon(matcher, operation, kind == ACTION_CANCELLED);
 		return;
 	}
 	/* A cancelled send may have been paired already, with the next one's receive. */
-	if (action->kind == ACTION_CANCELLED)
+	if (kind == ACTION_CANCELLED)
 		party_lose(matcher);
-	else if (action->kind == ACTION_SENT)
+	else if (kind == ACTION_SENT)
 		message_sent(matcher, operation);
-	else if (action->kind == ACTION_COLLECTED)
+	else if (kind == ACTION_COLLECTED)
 		operation_complete(matcher, operation);
 	operation_drop(matcher, operation);
 }
 
-static void read_action(struct matcher *matcher, const struct action *action)
+static void count_unseen(struct matcher *matcher)
 {
-	switch (action->kind) {
+	const struct step *step = matcher->step;
+	uint64_t count = (uint64_t)(step->call.end_ns - step->call.start_ns);
+
+	if (starts_collective((unsigned)step->request))
+		collectives_unseen(matcher, count);
+	else
+		messages_unseen(matcher, count);
+}
+
+static inline void read_action(struct matcher *matcher)
+{
+	switch (matcher->step->kind) {
 	case ACTION_SEND:
-		return message_send(matcher, action);
+		return message_send(matcher);
+	case STEP_RECEIVE:
+		return message_receive(matcher);
 	case ACTION_POST:
-		return message_post(matcher, action);
+		return message_post(matcher);
 	case ACTION_RECEIVED:
-		return message_received(matcher, action);
+		return message_received(matcher);
 	case ACTION_PROBED:
-		return message_probed(matcher, action);
+		return message_probed(matcher);
 	case ACTION_SENT:
 	case ACTION_COLLECTED:
 	case ACTION_CANCELLED:
 	case ACTION_FREED:
-		return end_request(matcher, action);
+		return end_request(matcher);
 	case ACTION_ALL_TO_ALL:
 	case ACTION_FROM_ROOT:
 	case ACTION_TO_ROOT:
 	case ACTION_AMONG_SOME:
-		return collective_enter(matcher, action);
+		return collective_enter(matcher);
+	case STEP_UNSEEN:
+		return count_unseen(matcher);
 	default:
 		return;
 	}
 }
 
-static void read_event(struct matcher *matcher, const struct event *event)
+/* Returns how many steps the call has. */
+static inline size_t read_call(struct matcher *matcher, const struct step *first)
 {
-	const struct action *end = event->actions + event->action_count;
+	const struct step *step = matcher->step = first;
 
-	matcher->event = event;
-	if (event->kind == EVENT_LOST || matcher->operation_count > 2 * matcher->operation_limit ||
+	matcher->party = &matcher->parties[step->call.process];
+	if (step->kind == STEP_LOST || matcher->operation_count > 2 * matcher->operation_limit ||
 	    matcher->channels.count > matcher->operation_limit)
 		party_lose(matcher);
-	if (matcher->parties[matcher->party].lost)
-		return;
-	for (const struct action *action = event->actions; action < end; action++) {
-		if (event->kind == EVENT_SPAN)
-			read_action(matcher, action);
-		else if (action_starts_collective(action))
-			collectives_unseen(matcher, action, (uint64_t)event->duration_ns);
-		else
-			messages_unseen(matcher, action, (uint64_t)event->duration_ns);
-	}
+	if (matcher->party->lost)
+		return 1;
+	do {
+		matcher->step = step;
+		read_action(matcher);
+	} while (step++->has_more);
 	if (matcher->blocking_receive)
 		message_abandon(matcher, matcher->blocking_receive, true);
-	drop_waiter(matcher, matcher->waiter);
+	waiter_drop(matcher, matcher->waiter);
 	matcher->blocking_receive = NULL;
 	matcher->waiter = NULL;
+	return (size_t)(step - first);
 }
 
-/* Makes parties of the first world among the processes. Returns how many. */
-static size_t add_world(struct party *parties, struct process *const *processes, size_t first,
-			size_t count)
+void matcher_pass_waits(struct matcher *matcher)
 {
-	size_t end = first, ranks = 0;
+	if (matcher->wait_count && matcher->handlers.waits)
+		matcher->handlers.waits(matcher->handlers.context, matcher->waits,
+					matcher->wait_count);
+	matcher->wait_count = 0;
+}
 
-	for (; end < count && !strcmp(processes[end]->head.world, processes[first]->head.world);
-	     end++)
-		if (processes[end]->head.rank < RANK_LIMIT)
-			ranks = MAX(ranks, (size_t)MAX(processes[end]->head.rank, 0) + 1);
+static void tell_of_event(struct matcher *matcher, const struct step *step)
+{
+	struct event event = step_event(step, matcher->job);
 
-	uint32_t *of_rank =
-		memset(xcalloc(ranks, sizeof(uint32_t)), 0xff, ranks * sizeof(uint32_t));
+	matcher_pass_waits(matcher);
+	if (matcher->handlers.event)
+		matcher->handlers.event(matcher->handlers.context, &event, &step->call);
+}
 
-	for (size_t i = first; i < end; i++) {
-		const struct process_head *head = &processes[i]->head;
-		size_t rank = (size_t)MAX(head->rank, 0);
+static void foresee(const struct matcher *matcher, const struct slice *slice, size_t first)
+{
+	const struct step *steps[FORESEEN_STEPS];
+	size_t left = slice->order.keys.count - first, count = MIN(left, FORESEEN_STEPS);
 
-		parties[i] = (struct party){processes[i], (uint32_t)first, of_rank, ranks};
-		if (rank < ranks && head->uses_mpi)
-			of_rank[rank] = (uint32_t)i;
+	for (size_t i = 0; i < count; i++) {
+		steps[i] = &slice->steps[time_order_at(&slice->order, first + i)];
+
+		const struct party *party = &matcher->parties[steps[i]->call.process];
+
+		__builtin_prefetch(party);
+		__builtin_prefetch(&party->last_counter);
 	}
-	return end - first;
+	for (size_t i = count; i < MIN(left, 2 * (size_t)FORESEEN_STEPS); i++)
+		__builtin_prefetch(&slice->steps[time_order_at(&slice->order, first + i)]);
+	messages_foresee(matcher, steps, count);
+	requests_foresee(matcher, steps, count);
+}
+
+static void read_slice(void *context, const struct slice *slice)
+{
+	struct matcher *matcher = context;
+	size_t unforeseen = matcher->job->count > CROWD_PROCESSES ? 0 : SIZE_MAX;
+
+	for (size_t i = 0; i < slice->order.keys.count;) {
+		const struct step *step = &slice->steps[time_order_at(&slice->order, i)];
+
+		if (i >= unforeseen) {
+			foresee(matcher, slice, i);
+			unforeseen = i + FORESEEN_STEPS;
+		}
+		if (step->kind == STEP_EVENT) {
+			tell_of_event(matcher, step);
+			i++;
+		} else {
+			i += read_call(matcher, step);
+		}
+	}
 }
 
 static int64_t end_of(const struct timeline *timeline)
@@ -252,32 +160,48 @@ static int64_t end_of(const struct timeline *timeline)
 		       : INT64_MAX;
 }
 
-static void drop_requests(struct matcher *matcher)
+/* Makes parties of the repeat's processes in the world that starts at `first`. Returns its end. */
+static size_t add_world(struct matcher *matcher, uint64_t repeat, size_t first)
 {
-	for (size_t i = 0; i < matcher->requests.size; i++) {
-		struct operation *newest = matcher->requests.entries[i].value;
+	struct process *const *processes = matcher->job->at;
+	size_t end = first, ranks = 0;
 
-		for (struct operation *next = newest ? newest->same_request : NULL, *at;
-		     (at = next);) {
-			next = at == newest ? NULL : at->same_request;
-			operation_drop(matcher, at);
-		}
+	for (; end < matcher->job->count &&
+	       !strcmp(processes[end]->head.world, processes[first]->head.world);
+	     end++)
+		if (processes[end]->head.rank < RANK_LIMIT)
+			ranks = MAX(ranks, (size_t)process_rank(processes[end]) + 1);
+
+	uint32_t *of_rank =
+		memset(xcalloc(ranks, sizeof(uint32_t)), 0xff, ranks * sizeof(uint32_t));
+
+	for (size_t i = first; i < end; i++) {
+		const struct process *process = processes[i];
+
+		matcher->parties[i] = (struct party){.of_rank = of_rank,
+						     .ranks = (uint32_t)ranks,
+						     .world = (uint32_t)first,
+						     .rank = process->head.rank,
+						     .timeline = process->timeline};
+		if (!process_is_in_repeat(process, repeat))
+			continue;
+		matcher->ends_ns[i] = end_of(process->timeline);
+		matcher->operation_limit += OPERATIONS_PER_RANK;
+		if ((size_t)process_rank(process) < ranks && process->head.uses_mpi)
+			of_rank[process_rank(process)] = (uint32_t)i;
 	}
-	free(matcher->requests.entries);
+	return end;
 }
 
 static void finish(struct matcher *matcher)
 {
 	messages_finish(matcher);
 	collectives_finish(matcher);
-	drop_requests(matcher);
-	for (struct operation *spare; (spare = matcher->spare_operations); free(spare))
-		matcher->spare_operations = spare->next;
-	vec_each(spare, &matcher->spare_waiters)
-		free(*spare);
-	vec_release(&matcher->spare_waiters);
-	vec_release(&matcher->gathering);
-	for (size_t i = 0; i < matcher->party_count; i++) {
+	requests_finish(matcher);
+	matcher_pass_waits(matcher);
+	pool_release(&matcher->operation_pool);
+	pool_release(&matcher->waiter_pool);
+	for (size_t i = 0; i < matcher->job->count; i++) {
 		vec_release(&matcher->parties[i].held);
 		if (matcher->parties[i].world == i)
 			free(matcher->parties[i].of_rank);
@@ -286,33 +210,25 @@ static void finish(struct matcher *matcher)
 	free(matcher->ends_ns);
 }
 
-int stream_match(const struct process_set *processes, const struct stream_handlers *handlers,
-		 struct error *err)
+int stream_match(const struct process_set *job, uint64_t repeat,
+		 const struct stream_handlers *handlers, struct error *err)
 {
-	struct timeline_reader *reader = stream_open(processes->at, processes->count, NULL, err);
-	const struct event *event;
-	int status;
+	struct step_reader *reader = steps_open(job, repeat, handlers->wishes, err);
 
 	if (!reader)
 		return -1;
 
-	struct matcher matcher = {handlers, xcalloc(processes->count, sizeof(struct party)),
-				  xcalloc(processes->count, sizeof(int64_t)), processes->count};
+	struct matcher matcher = {.handlers = *handlers,
+				  .job = job,
+				  .parties = xcalloc(job->count, sizeof(struct party)),
+				  .ends_ns = xcalloc(job->count, sizeof(int64_t)),
+				  .operation_limit = LEAST_OPERATION_LIMIT};
 
-	matcher.operation_limit = LEAST_OPERATION_LIMIT + OPERATIONS_PER_RANK * processes->count;
-	for (size_t i = 0; i < processes->count; i++)
-		matcher.ends_ns[i] = end_of(processes->at[i]->timeline);
-	for (size_t i = 0; i < processes->count;)
-		i += add_world(matcher.parties, processes->at, i, processes->count);
-	while ((status = timeline_next(reader, &event, err)) > 0) {
-		if (handlers->event)
-			handlers->event(handlers->matches.context, event, stream_process(reader));
-		if (event->action_count || event->kind == EVENT_LOST) {
-			matcher.party = stream_process(reader);
-			read_event(&matcher, event);
-		}
-	}
+	for (size_t i = 0; i < job->count;)
+		i = add_world(&matcher, repeat, i);
+
+	int status = steps_read(reader, read_slice, &matcher, err);
+
 	finish(&matcher);
-	timeline_close(reader);
 	return status;
 }

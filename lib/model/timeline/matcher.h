@@ -7,11 +7,14 @@
 #pragma once
 
 #include "model/timeline/keymap.h"
-#include "model/timeline/stream.h"
+#include "model/timeline/match.h"
+#include "model/timeline/pool.h"
+
+enum { FORESEEN_STEPS = 64 };
 
 /* A call that completed operations. Its wait is known once the last of them is matched. */
 struct waiter {
-	struct wait wait;
+	struct wait wait; /* its cause starts no later than its call while it has none */
 	uint32_t references;
 };
 
@@ -20,19 +23,24 @@ enum post_state { POST_OPEN, POST_TAKEN, POST_CANCELLED };
 /* One side of a message, or one member's part in a collective. */
 struct operation {
 	struct operation *next; /* in its channel or its collective */
-	struct operation *same_request; /* a later one with an equal handle */
-	struct call start;
 	struct waiter *waiter; /* once it is complete */
-	struct action action;
-	uint64_t number; /* among its side's in its channel */
-	uint32_t references;
-
 	struct operation *receive; /* of a send that was paired before it completed */
+	uint32_t references;
+	uint8_t kind; /* of the step that started it */
+	uint8_t state; /* of a receive */
+	bool wildcard, numbered;
+	struct call start;
+
+	uint64_t number; /* among its side's in its channel */
+	union {
+		uint64_t bytes; /* of a send */
+		uint64_t posted; /* orders a rank's receives; 0 if its posting was not seen */
+		bool blocks; /* of a collective */
+	};
+	struct envelope envelope;
+	struct operation *same_request; /* a later one with an equal handle */
 
 	/* Of a receive. */
-	enum post_state state;
-	bool wildcard, numbered;
-	uint64_t posted; /* orders a rank's receives; 0 if its posting was not seen */
 	struct operation *older, *newer; /* among its rank's open ones */
 	struct channel *channel; /* while it waits there for its number */
 };
@@ -41,64 +49,185 @@ struct operations {
 	struct operation *first, *last;
 };
 
+/* A process, as far as matching goes. */
 struct party {
-	const struct process *process;
-	uint32_t world; /* the same for all of a world's */
 	uint32_t *of_rank; /* the parties of its world, or NONE */
-	size_t ranks;
-	bool lost; /* some of its actions are unknown */
-	uint64_t posts;
+	uint32_t ranks;
 	uint32_t era; /* goes up when its open requests are forgotten */
+	uint64_t posts;
 	struct operations wildcards, receives; /* open, by `older` and `newer` */
+	bool lost; /* some of its actions are unknown */
+
+	uint32_t world; /* the same for all of a world's */
+	int64_t rank;
+	uint64_t last_comm, *last_counter; /* of its last collective */
 	VEC(struct channel *) held; /* channels that wait for one of the wildcards */
+	struct timeline *timeline;
 };
 
 struct matcher {
-	const struct stream_handlers *handlers;
-	struct party *parties;
-	int64_t *ends_ns; /* for each party: after this, none of its actions will be known */
-	size_t party_count;
-	struct keymap requests, channels, collectives, counters;
-	struct collective *oldest, *newest;
-	size_t operation_count, operation_limit;
-	struct operation *spare_operations;
-	VEC(struct waiter *) spare_waiters;
-	VEC(struct call) gathering;
-
 	/* The call being read. */
-	const struct event *event;
-	uint32_t party;
+	const struct step *step;
+	struct party *party;
 	struct waiter *waiter;
 	struct operation *blocking_receive;
+
+	struct stream_handlers handlers;
+	const struct process_set *job;
+	struct party *parties;
+	int64_t *ends_ns; /* for each party: after this, none of its actions will be known */
+	struct keymap requests, channels, collectives, counters;
+	struct pool operation_pool, waiter_pool, channel_pool, collective_pool, counter_pool;
+	size_t operation_count, operation_limit;
+	struct collective *oldest, *newest;
+	VEC(struct call) gathering;
+	size_t wait_count;
+	struct wait waits[MOST_WAITS_AT_ONCE]; /* not yet passed on */
 };
 
-/* Started by the call being read. The caller has its one reference. */
-struct operation *operation_new(struct matcher *matcher, const struct action *action);
-void operation_drop(struct matcher *matcher, struct operation *operation);
+/* Started by the step being read. The caller has its one reference. */
+static inline struct operation *operation_new(struct matcher *matcher)
+{
+	struct operation *operation = pool_take(&matcher->operation_pool, sizeof(*operation));
+
+	operation->waiter = NULL;
+	operation->receive = NULL;
+	operation->references = 1;
+	operation->kind = matcher->step->kind;
+	operation->start = matcher->step->call;
+	operation->envelope = matcher->step->envelope;
+	matcher->operation_count++;
+	return operation;
+}
+
+void matcher_pass_waits(struct matcher *matcher);
+
+static inline void waiter_drop(struct matcher *matcher, struct waiter *waiter)
+{
+	if (!waiter || --waiter->references)
+		return;
+	if (waiter->wait.cause.start_ns > waiter->wait.call.start_ns) {
+		matcher->waits[matcher->wait_count++] = waiter->wait;
+		if (matcher->wait_count == MOST_WAITS_AT_ONCE)
+			matcher_pass_waits(matcher);
+	}
+	pool_put(&matcher->waiter_pool, waiter);
+}
+
+static inline void operation_drop(struct matcher *matcher, struct operation *operation)
+{
+	while (operation && !--operation->references) {
+		struct operation *receive = operation->receive;
+
+		waiter_drop(matcher, operation->waiter);
+		pool_put(&matcher->operation_pool, operation);
+		matcher->operation_count--;
+		operation = receive;
+	}
+}
+
 /* Says that the call being read completed it. */
-void operation_complete(struct matcher *matcher, struct operation *operation);
-/* Completes it now if the call blocks; else keeps it for the call that names its request. */
-void operation_track(struct matcher *matcher, struct operation *operation);
-/* Gives up the reference of the open request that the action names; NULL if there is none. */
-struct operation *operation_take(struct matcher *matcher, const struct action *action);
-/* The operation could not complete before `cause` started. */
-void operation_blame(struct operation *operation, enum wait_kind kind, const struct call *cause);
+static inline void operation_complete(struct matcher *matcher, struct operation *operation)
+{
+	struct waiter *waiter = matcher->waiter;
+
+	if (waiter) {
+		waiter->references++;
+	} else {
+		waiter = matcher->waiter = pool_take(&matcher->waiter_pool, sizeof(*waiter));
+		waiter->wait.call = matcher->step->call;
+		waiter->wait.cause.start_ns = INT64_MIN;
+		waiter->references = 2;
+	}
+	operation->waiter = waiter;
+}
+
+/*
+ * The operation could not complete before `cause` started. A call that waited for several things is
+ * charged to the last of them.
+ */
+static inline void operation_blame(struct operation *operation, enum wait_kind kind,
+				   const struct call *cause)
+{
+	struct wait *wait = operation->waiter ? &operation->waiter->wait : NULL;
+
+	if (!wait || cause->start_ns <= wait->call.start_ns || cause->start_ns > wait->call.end_ns)
+		return;
+	if (cause->start_ns > wait->cause.start_ns ||
+	    (cause->start_ns == wait->cause.start_ns && kind < wait->kind)) {
+		wait->kind = kind;
+		wait->cause = *cause;
+	}
+}
+
+static inline bool starts_collective(unsigned kind)
+{
+	return kind >= ACTION_ALL_TO_ALL && kind <= ACTION_AMONG_SOME;
+}
+
+/* requests.c. Keeps the operation for the call that names the request of the step being read. */
+void request_open(struct matcher *matcher, struct operation *operation);
+/* Gives up the reference of the open request that the step ends; NULL if there is none. */
+struct operation *request_take(struct matcher *matcher);
+void requests_finish(struct matcher *matcher);
+
+static inline struct key request_key(const struct matcher *matcher, const struct step *step)
+{
+	return (struct key){step->request, step->call.process,
+			    matcher->parties[step->call.process].era};
+}
+
+/* Completes it now if the call blocks, and else when its request ends. */
+static inline void operation_track(struct matcher *matcher, struct operation *operation)
+{
+	if (matcher->step->request)
+		request_open(matcher, operation);
+	else
+		operation_complete(matcher, operation);
+}
 
 /* Gives up on the rank being read. */
 void party_lose(struct matcher *matcher);
 
-bool receive_accepts(const struct action *post, const struct action *message);
-void message_send(struct matcher *matcher, const struct action *action);
+/* messages.c. These and the collectives' act on the step being read. */
+bool receive_accepts(const struct envelope *post, const struct envelope *message);
+void message_send(struct matcher *matcher);
 /* The call being read completed the send. */
 void message_sent(struct matcher *matcher, struct operation *send);
-void message_post(struct matcher *matcher, const struct action *action);
-void message_received(struct matcher *matcher, const struct action *action);
-void message_probed(struct matcher *matcher, const struct action *action);
+void message_post(struct matcher *matcher);
+void message_received(struct matcher *matcher);
+/* Both of these at once. */
+void message_receive(struct matcher *matcher);
+void message_probed(struct matcher *matcher);
 /* A receive was cancelled, or freed while active. Takes the reference. */
 void message_abandon(struct matcher *matcher, struct operation *post, bool cancelled);
-void messages_unseen(struct matcher *matcher, const struct action *action, uint64_t count);
+void messages_unseen(struct matcher *matcher, uint64_t count);
 void messages_finish(struct matcher *matcher);
 
-void collective_enter(struct matcher *matcher, const struct action *action);
-void collectives_unseen(struct matcher *matcher, const struct action *action, uint64_t count);
+void collective_enter(struct matcher *matcher);
+void collectives_unseen(struct matcher *matcher, uint64_t count);
 void collectives_finish(struct matcher *matcher);
+
+/*
+ * The state of a crowd does not fit the caches. These fetch what the next steps will need, many
+ * things at once, which takes little longer than one.
+ */
+void messages_foresee(const struct matcher *matcher, const struct step *const *steps, size_t count);
+void requests_foresee(const struct matcher *matcher, const struct step *const *steps, size_t count);
+void messages_foresee_ends(const struct operation *const *operations, size_t count);
+
+static ALWAYS_INLINE void operation_prefetch(const struct operation *operation)
+{
+	if (!operation)
+		return;
+	__builtin_prefetch(operation);
+	__builtin_prefetch(&operation->number);
+}
+
+static ALWAYS_INLINE void waiter_prefetch(const struct waiter *waiter)
+{
+	if (!waiter)
+		return;
+	__builtin_prefetch(waiter);
+	__builtin_prefetch(&waiter->references);
+}

@@ -11,15 +11,16 @@ enum { HELD_LIMIT = 16384 };
 enum side { SENDS, RECEIVES };
 
 struct channel {
-	struct key key;
-	uint32_t receiver;
 	uint64_t counts[2]; /* by side */
 	struct operations unpaired; /* all of one side */
 	struct operations posts; /* receives without a number yet, in the order of posting */
-	size_t completed_posts;
 	struct operation *probe; /* that waits for the next send */
+	size_t completed_posts;
+
+	struct key key;
+	uint32_t receiver;
 	bool held;
-};
+} __attribute__((aligned(64)));
 
 static void append(struct operations *queue, struct operation *operation)
 {
@@ -36,45 +37,55 @@ static struct operation *take_first(struct operations *queue)
 	return first;
 }
 
-/* NULL if the other side's actions are not known. */
-static struct channel *channel_of(struct matcher *matcher, const struct action *action,
-				  enum side side)
+static inline uint32_t peer_of(const struct party *party, const struct step *step)
 {
-	const struct party *party = &matcher->parties[matcher->party];
-	uint32_t peer = (size_t)action->peer < party->ranks ? party->of_rank[action->peer] : NONE;
+	return (uint32_t)step->envelope.peer < party->ranks ? party->of_rank[step->envelope.peer]
+							    : NONE;
+}
+
+static inline struct key channel_key(const struct step *step, uint32_t peer, enum side side)
+{
+	uint32_t own = step->call.process;
+
+	return (struct key){step->envelope.comm,
+			    side == SENDS ? id_pair(own, peer) : id_pair(peer, own),
+			    (uint32_t)step->envelope.tag};
+}
+
+static struct channel *add_channel(struct matcher *matcher, uint32_t peer, enum side side)
+{
+	struct key key = channel_key(matcher->step, peer, side);
+	struct channel *channel = pool_take(&matcher->channel_pool, sizeof(*channel));
+
+	*channel = (struct channel){.key = key, .receiver = (uint32_t)key.b};
+	return *keymap_place(&matcher->channels, key) = channel;
+}
+
+/* That of the step being read; NULL if the other side's actions are not known. */
+static ALWAYS_INLINE struct channel *channel_of(struct matcher *matcher, enum side side)
+{
+	const struct step *step = matcher->step;
+	uint32_t peer = peer_of(matcher->party, step);
 
 	if (peer == NONE)
 		return NULL;
 
-	uint32_t receiver = side == SENDS ? peer : matcher->party;
-	struct key key = {action->comm, id_pair(side == SENDS ? matcher->party : peer, receiver),
-			  (uint32_t)action->tag};
+	void **slot = keymap_find(&matcher->channels, channel_key(step, peer, side));
 
-	if (matcher->event->time_ns > matcher->ends_ns[peer]) {
-		void **slot = keymap_find(&matcher->channels, key);
-
-		return slot ? *slot : NULL;
-	}
-
-	void **slot = keymap_place(&matcher->channels, key);
-
-	if (!*slot) {
-		struct channel *channel = *slot = xcalloc(1, sizeof(*channel));
-
-		channel->key = key;
-		channel->receiver = receiver;
-	}
-	return *slot;
+	if (slot)
+		return *slot;
+	return step->call.start_ns > matcher->ends_ns[peer] ? NULL
+							    : add_channel(matcher, peer, side);
 }
 
 /* A program may use a new tag for each message. */
-static void retire_if_idle(struct matcher *matcher, struct channel *channel)
+static inline void retire_if_idle(struct matcher *matcher, struct channel *channel)
 {
 	if (matcher->channels.count > matcher->operation_limit / 4 &&
 	    channel->counts[SENDS] == channel->counts[RECEIVES] && !channel->unpaired.first &&
 	    !channel->posts.first && !channel->probe && !channel->held) {
 		keymap_remove(&matcher->channels, keymap_find(&matcher->channels, channel->key));
-		free(channel);
+		pool_put(&matcher->channel_pool, channel);
 	}
 }
 
@@ -82,7 +93,7 @@ static void retire_if_idle(struct matcher *matcher, struct channel *channel)
  * Many MPIs move a large message only while both ranks are in MPI. So a call also waited for the
  * one that completed the other side, if that came later than the slowest network could explain.
  */
-static void blame_lack_of_progress(struct operation *send, struct operation *receive)
+static inline void blame_lack_of_progress(struct operation *send, struct operation *receive)
 {
 	enum { LATENCY_NS = 100 * 1000, NS_PER_BYTE = 10 };
 
@@ -92,7 +103,7 @@ static void blame_lack_of_progress(struct operation *send, struct operation *rec
 	const struct call *sending = &send->waiter->wait.call,
 			  *receiving = &receive->waiter->wait.call;
 	int64_t arrived_ns = MAX(send->start.start_ns, receive->start.start_ns) + LATENCY_NS +
-			     NS_PER_BYTE * (int64_t)MIN(send->action.bytes, UINT64_C(1) << 50);
+			     NS_PER_BYTE * (int64_t)MIN(send->bytes, UINT64_C(1) << 50);
 
 	if (receiving->start_ns > arrived_ns)
 		operation_blame(send, WAIT_LATE_RECEIVER, receiving);
@@ -107,9 +118,9 @@ void message_sent(struct matcher *matcher, struct operation *send)
 		blame_lack_of_progress(send, send->receive);
 }
 
-static void pair(struct matcher *matcher, struct operation *send, struct operation *receive)
+static inline void pair(struct matcher *matcher, struct operation *send, struct operation *receive)
 {
-	const struct match_handlers *handlers = &matcher->handlers->matches;
+	const struct stream_handlers *handlers = &matcher->handlers;
 
 	operation_blame(receive, WAIT_LATE_SENDER, &send->start);
 	if (receive->posted)
@@ -122,13 +133,13 @@ static void pair(struct matcher *matcher, struct operation *send, struct operati
 	if (handlers->message && receive->waiter)
 		handlers->message(handlers->context,
 				  &(struct message){send->start, receive->waiter->wait.call,
-						    send->action.comm, send->action.bytes,
-						    send->action.tag});
+						    send->envelope.comm, send->bytes,
+						    send->envelope.tag});
 }
 
 /* Numbers the operation, and pairs or queues it. Takes the reference. */
-static void arrive(struct matcher *matcher, struct channel *channel, struct operation *operation,
-		   enum side side)
+static ALWAYS_INLINE void arrive(struct matcher *matcher, struct channel *channel,
+				 struct operation *operation, enum side side)
 {
 	struct operations *queue = &channel->unpaired;
 	uint64_t number = operation->number = channel->counts[side]++;
@@ -138,7 +149,7 @@ static void arrive(struct matcher *matcher, struct channel *channel, struct oper
 			append(queue, operation);
 			return;
 		}
-		operation->start.process->timeline->unmatched = true;
+		matcher->parties[operation->start.process].timeline->unmatched = true;
 	} else if (queue->first && queue->first->number == number) {
 		struct operation *other = take_first(queue);
 
@@ -155,11 +166,12 @@ static void end_probe(struct matcher *matcher, struct channel *channel)
 	channel->probe = NULL;
 }
 
-void message_send(struct matcher *matcher, const struct action *action)
+void message_send(struct matcher *matcher)
 {
-	struct channel *channel = channel_of(matcher, action, SENDS);
-	struct operation *send = operation_new(matcher, action);
+	struct channel *channel = channel_of(matcher, SENDS);
+	struct operation *send = operation_new(matcher);
 
+	send->bytes = step_bytes(matcher->step);
 	operation_track(matcher, send);
 	if (!channel) {
 		operation_drop(matcher, send);
@@ -173,24 +185,19 @@ void message_send(struct matcher *matcher, const struct action *action)
 	retire_if_idle(matcher, channel);
 }
 
-void message_probed(struct matcher *matcher, const struct action *action)
+void message_probed(struct matcher *matcher)
 {
-	struct channel *channel = channel_of(matcher, action, RECEIVES);
+	struct channel *channel = channel_of(matcher, RECEIVES);
 
 	if (!channel || channel->counts[SENDS] > channel->counts[RECEIVES])
 		return;
 	end_probe(matcher, channel);
-	channel->probe = operation_new(matcher, action);
+	channel->probe = operation_new(matcher);
 	channel->probe->number = channel->counts[RECEIVES];
 	operation_complete(matcher, channel->probe);
 }
 
-static bool is_wildcard(const struct action *post)
-{
-	return post->peer == PEER_ANY || post->tag == PEER_ANY;
-}
-
-bool receive_accepts(const struct action *post, const struct action *message)
+bool receive_accepts(const struct envelope *post, const struct envelope *message)
 {
 	return post->comm == message->comm &&
 	       (post->peer == PEER_ANY || post->peer == message->peer) &&
@@ -201,7 +208,7 @@ static bool is_behind_wildcard(const struct party *party, const struct operation
 {
 	for (const struct operation *wildcard = party->wildcards.first;
 	     wildcard && wildcard->posted < post->posted; wildcard = wildcard->newer)
-		if (receive_accepts(&wildcard->action, &post->action))
+		if (receive_accepts(&wildcard->envelope, &post->envelope))
 			return true;
 	return false;
 }
@@ -274,16 +281,26 @@ static struct operations *open_posts(struct party *party, const struct operation
 	return post->wildcard ? &party->wildcards : &party->receives;
 }
 
-void message_post(struct matcher *matcher, const struct action *action)
+static inline struct operation *receive_new(struct matcher *matcher, uint64_t posted)
 {
-	struct party *party = &matcher->parties[matcher->party];
-	struct operation *post = operation_new(matcher, action);
+	struct operation *receive = operation_new(matcher);
 
-	post->posted = ++party->posts;
-	post->wildcard = is_wildcard(action);
+	receive->state = POST_OPEN;
+	receive->wildcard = receive->numbered = false;
+	receive->posted = posted;
+	receive->channel = NULL;
+	return receive;
+}
+
+void message_post(struct matcher *matcher)
+{
+	struct party *party = matcher->party;
+	struct operation *post = receive_new(matcher, ++party->posts);
+
+	post->wildcard = post->envelope.peer == PEER_ANY || post->envelope.tag == PEER_ANY;
 
 	struct operations *open = open_posts(party, post);
-	struct channel *channel = post->wildcard ? NULL : channel_of(matcher, action, RECEIVES);
+	struct channel *channel = post->wildcard ? NULL : channel_of(matcher, RECEIVES);
 
 	post->older = open->last;
 	post->newer = NULL;
@@ -291,8 +308,8 @@ void message_post(struct matcher *matcher, const struct action *action)
 	open->last = post;
 	if (channel)
 		enqueue_post(channel, post);
-	if (action->request) {
-		operation_track(matcher, post);
+	if (matcher->step->request) {
+		request_open(matcher, post);
 		operation_drop(matcher, post);
 		return;
 	}
@@ -304,7 +321,7 @@ void message_post(struct matcher *matcher, const struct action *action)
 /* Records what became of an open receive. */
 static void settle(struct matcher *matcher, struct operation *post, enum post_state state)
 {
-	struct party *party = &matcher->parties[matcher->party];
+	struct party *party = matcher->party;
 	struct operations *open = open_posts(party, post);
 	struct channel *channel = post->channel;
 
@@ -322,25 +339,55 @@ static void settle(struct matcher *matcher, struct operation *post, enum post_st
 		release_held(matcher, party);
 }
 
-void message_received(struct matcher *matcher, const struct action *action)
+/* A receive that is complete when it is first seen, with no open one that could come before it. */
+static ALWAYS_INLINE bool receive_at_once(struct matcher *matcher, uint64_t posted)
 {
-	struct operation *post =
-		action->request ? operation_take(matcher, action) : matcher->blocking_receive;
+	if (matcher->blocking_receive || matcher->party->wildcards.first)
+		return false;
 
-	if (!action->request)
+	struct channel *channel = channel_of(matcher, RECEIVES);
+
+	if (!channel || channel->posts.first)
+		return false;
+
+	struct operation *receive = receive_new(matcher, posted);
+
+	operation_complete(matcher, receive);
+	arrive(matcher, channel, receive, RECEIVES);
+	retire_if_idle(matcher, channel);
+	return true;
+}
+
+void message_received(struct matcher *matcher)
+{
+	const struct step *step = matcher->step;
+	struct operation *post = step->request ? request_take(matcher) : matcher->blocking_receive;
+
+	if (!step->request)
 		matcher->blocking_receive = NULL;
+	/* Without one, it was posted before the timeline began. */
+	if (!post && receive_at_once(matcher, 0))
+		return;
 	if (!post)
-		post = operation_new(matcher, action); /* it was posted before the timeline began */
-	post->action = *action;
+		post = receive_new(matcher, 0);
+	post->envelope = step->envelope;
 	operation_complete(matcher, post);
 
 	struct channel *channel =
-		post->channel || post->numbered ? NULL : channel_of(matcher, action, RECEIVES);
+		post->channel || post->numbered ? NULL : channel_of(matcher, RECEIVES);
 
 	if (channel)
 		enqueue_post(channel, post);
 	settle(matcher, post, POST_TAKEN);
 	operation_drop(matcher, post);
+}
+
+void message_receive(struct matcher *matcher)
+{
+	if (receive_at_once(matcher, matcher->party->posts + 1))
+		return;
+	message_post(matcher);
+	message_received(matcher);
 }
 
 void message_abandon(struct matcher *matcher, struct operation *post, bool cancelled)
@@ -352,10 +399,10 @@ void message_abandon(struct matcher *matcher, struct operation *post, bool cance
 	operation_drop(matcher, post);
 }
 
-void messages_unseen(struct matcher *matcher, const struct action *action, uint64_t count)
+void messages_unseen(struct matcher *matcher, uint64_t count)
 {
-	struct party *party = &matcher->parties[matcher->party];
-	enum side side = action->kind == ACTION_SEND ? SENDS : RECEIVES;
+	struct party *party = matcher->party;
+	enum side side = matcher->step->request == ACTION_SEND ? SENDS : RECEIVES;
 
 	/* Any open request may have ended unseen, and is then in one of these counts. */
 	party->era++;
@@ -364,7 +411,7 @@ void messages_unseen(struct matcher *matcher, const struct action *action, uint6
 	while (party->receives.first)
 		settle(matcher, party->receives.first, POST_CANCELLED);
 
-	struct channel *channel = channel_of(matcher, action, side);
+	struct channel *channel = channel_of(matcher, side);
 
 	if (!channel)
 		return;
@@ -376,6 +423,55 @@ void messages_unseen(struct matcher *matcher, const struct action *action, uint6
 	       channel->unpaired.first->number < channel->counts[side])
 		operation_drop(matcher, take_first(&channel->unpaired));
 	retire_if_idle(matcher, channel);
+}
+
+void messages_foresee(const struct matcher *matcher, const struct step *const *steps, size_t count)
+{
+	const struct channel *channels[FORESEEN_STEPS];
+	struct key keys[FORESEEN_STEPS];
+	size_t wanted = 0, found = 0;
+
+	for (size_t i = 0; matcher->channels.count && i < count; i++) {
+		const struct step *step = steps[i];
+		bool receives = step->kind == STEP_RECEIVE || step->kind == ACTION_POST ||
+				(step->kind == ACTION_RECEIVED && !step->request);
+
+		if (!receives && step->kind != ACTION_SEND)
+			continue;
+		keys[wanted] =
+			channel_key(step, peer_of(&matcher->parties[step->call.process], step),
+				    receives ? RECEIVES : SENDS);
+		keymap_prefetch(&matcher->channels, keys[wanted++]);
+	}
+	for (size_t i = 0; i < wanted; i++)
+		if ((channels[found] = keymap_probe(&matcher->channels, keys[i])->value))
+			__builtin_prefetch(channels[found++]);
+	for (size_t i = 0; i < found; i++) {
+		operation_prefetch(channels[i]->unpaired.first);
+		operation_prefetch(channels[i]->posts.first);
+	}
+	for (size_t i = 0; i < found; i++)
+		if (channels[i]->unpaired.first)
+			waiter_prefetch(channels[i]->unpaired.first->waiter);
+}
+
+void messages_foresee_ends(const struct operation *const *operations, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct operation *operation = operations[i];
+
+		operation_prefetch(operation->receive);
+		if (operation->kind == ACTION_POST && operation->channel)
+			__builtin_prefetch(operation->channel);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct operation *operation = operations[i];
+
+		if (operation->receive)
+			waiter_prefetch(operation->receive->waiter);
+		if (operation->kind == ACTION_POST && operation->channel)
+			operation_prefetch(operation->channel->unpaired.first);
+	}
 }
 
 void messages_finish(struct matcher *matcher)
@@ -391,7 +487,7 @@ void messages_finish(struct matcher *matcher)
 			operation_drop(matcher, take_first(&channel->posts));
 		while (channel->unpaired.first)
 			operation_drop(matcher, take_first(&channel->unpaired));
-		free(channel);
 	}
 	free(matcher->channels.entries);
+	pool_release(&matcher->channel_pool);
 }

@@ -50,7 +50,7 @@ static void hand_over(const struct thread_watch *watch, const struct team *team,
 	if (from.thread != thread && from.thread != NONE &&
 	    from.time_ns > team->threads.at[thread].active_ns)
 		watch->found(watch->context,
-			     &(struct handover){from.time_ns, team->process, team->process,
+			     &(struct handover){from.time_ns, (uint32_t)(team - watch->teams),
 						from.thread, thread});
 }
 

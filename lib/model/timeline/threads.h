@@ -7,11 +7,10 @@
 
 #include "model/timeline.h"
 
-/* One thread could go on only once another had come this far. */
+/* One thread could go on only once another of its process had come this far. */
 struct handover {
 	int64_t time_ns;
-	const struct process *from, *to;
-	uint32_t from_thread, to_thread;
+	uint32_t process, from_thread, to_thread;
 };
 
 struct thread_watch;
@@ -19,7 +18,7 @@ struct thread_watch;
 struct thread_watch *thread_watch_new(const struct process_set *processes,
 				      void (*found)(void *context, const struct handover *handover),
 				      void *context);
-/* Takes events in time order, each with the index of its process. */
+/* Takes the events that `teamwork` wishes for, in time order, with their processes' indexes. */
 void thread_watch_see(struct thread_watch *watch, const struct event *event, uint32_t process);
 /* Reports the last handovers, and frees the watch. */
 void thread_watch_finish(struct thread_watch *watch);

@@ -146,13 +146,14 @@ static void replay_sample(struct replay *replay, const struct event *event)
 	}
 }
 
-static int replay_events(struct replay *replay, struct event_source *source, struct error *err)
+static int replay_events(struct replay *replay, struct event_source *source,
+			 const struct event_batch *batch, struct error *err)
 {
 	const struct process *process = replay->process;
-	struct event *events;
+	const struct event *events = batch->events;
 	long count;
 
-	while ((count = source->next(source, &events, err)) > 0) {
+	while ((count = source->next(source, batch, err)) > 0) {
 		if (events->thread >= process->threads.count)
 			continue;
 
@@ -255,7 +256,8 @@ int timeline_apply_window(struct process *process, const struct selection *selec
 			  struct error *err)
 {
 	struct timeline *timeline = process->timeline;
-	struct event_source *source = timeline->open(timeline, process, 0, err);
+	struct event_source *source =
+		timeline->open(timeline, process, (struct read_options){0}, err);
 
 	if (!source)
 		return -1;
@@ -266,8 +268,10 @@ int timeline_apply_window(struct process *process, const struct selection *selec
 	start_afresh(&replay);
 	prepare(&replay);
 
-	int status = replay_events(&replay, source, err);
+	struct event_batch batch = event_batch_new(BATCH_EVENTS);
+	int status = replay_events(&replay, source, &batch, err);
 
+	event_batch_release(&batch);
 	process_sum_regions(process);
 	release(&replay);
 	source->close(source);

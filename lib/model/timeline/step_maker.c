@@ -1,0 +1,147 @@
+#include "model/timeline/step_maker.h"
+
+#define MOST_BYTES ((UINT64_C(1) << 48) - 1)
+
+bool step_maker_init(struct step_maker *maker, const struct process *process, uint32_t index,
+		     struct step_wishes wishes)
+{
+	wishes.teamwork &= process->threads.count > 1;
+	*maker = (struct step_maker){
+		.process = process,
+		.node_of_path = process->node_of_path,
+		.named_paths = process->node_of_path ? (uint32_t)process->paths.count : 0,
+		.index = index,
+		.last_thread = NONE,
+		.wishes = wishes};
+	/* The last profile of a killed process may be from before it began to use MPI. */
+	return process->head.uses_mpi || process->head.state != STATE_FINISHED || wishes.teamwork;
+}
+
+struct step *step_list_room(struct step_list *steps, size_t more)
+{
+	if (steps->count + more > steps->capacity) {
+		steps->capacity = MAX(steps->count + more, steps->capacity + steps->capacity / 4);
+		steps->at = xrealloc(steps->at, steps->capacity, sizeof(*steps->at));
+	}
+	return steps->at + steps->count;
+}
+
+static inline void set_call(struct step *step, const struct step_maker *maker,
+			    const struct event *event)
+{
+	step->call.start_ns = event->time_ns;
+	step->call.end_ns = event->time_ns + event->duration_ns;
+	step->call.process = maker->index;
+	step->call.thread = event->thread;
+	step->call.path = event->path;
+	step->call.node =
+		event->path < maker->named_paths ? maker->node_of_path[event->path] : NONE;
+}
+
+static bool is_teamwork(const struct process *process, const struct event *event)
+{
+	const struct frame *frame = path_frame(process, event->path);
+
+	return frame && (frame->kind == FRAME_WAIT || frame->kind == FRAME_TASK ||
+			 frame->kind == FRAME_PARALLEL);
+}
+
+static inline bool is_wished(struct step_maker *maker, const struct event *event)
+{
+	if (event->kind != EVENT_SPAN && !event->action_count)
+		return event->kind == EVENT_LOST ||
+		       (maker->wishes.samples && event_is_sample(event));
+	if (event->flags & EVENT_UNFINISHED) {
+		maker->follows_unfinished |= !event->thread;
+		return true;
+	}
+	if (!event->action_count)
+		return maker->wishes.teamwork && is_teamwork(maker->process, event);
+	if (!maker->follows_unfinished || event->thread)
+		return false;
+	maker->follows_unfinished = false;
+	return true;
+}
+
+static struct step *put_event(struct step *step, const struct step_maker *maker,
+			      const struct event *event)
+{
+	*step = (struct step){.kind = event->kind == EVENT_LOST ? STEP_LOST : STEP_EVENT,
+			      .event = {event->submit_ns, event->submit_thread, event->action_count,
+					event->kind, event->flags}};
+	set_call(step, maker, event);
+	return step + 1;
+}
+
+struct event step_event(const struct step *step, const struct process_set *job)
+{
+	return (struct event){.time_ns = step->call.start_ns,
+			      .duration_ns = step->call.end_ns - step->call.start_ns,
+			      .process = job->at[step->call.process],
+			      .thread = step->call.thread,
+			      .path = step->call.path,
+			      .kind = step->event.kind,
+			      .flags = step->event.flags,
+			      .action_count = step->event.action_count,
+			      .submit_ns = step->event.submit_ns,
+			      .submit_thread = step->event.submit_thread};
+}
+
+static inline bool is_plain_receive(const struct action *post, const struct action *received)
+{
+	return received->kind == ACTION_RECEIVED && !(post->request | received->request) &&
+	       post->comm == received->comm && post->peer == received->peer &&
+	       post->tag == received->tag && post->peer != PEER_ANY && post->tag != PEER_ANY;
+}
+
+static inline struct step *put_actions(struct step *step, const struct step_maker *maker,
+				       const struct event *event)
+{
+	const struct action *action = event->actions, *end = action + event->action_count;
+
+	for (; action < end; action++, step++) {
+		step->kind = (uint8_t)action->kind;
+		step->request = action->request;
+		if (event->kind == EVENT_UNSEEN) {
+			step->kind = STEP_UNSEEN;
+			step->request = action->kind;
+		} else if (action->kind == ACTION_POST && action + 1 < end &&
+			   is_plain_receive(action, action + 1)) {
+			step->kind = STEP_RECEIVE;
+			action++;
+		}
+
+		uint64_t bytes = MIN(action->bytes, MOST_BYTES);
+
+		set_call(step, maker, event);
+		step->envelope = (struct envelope){action->comm, action->peer, action->tag};
+		step->has_more = action + 1 < end;
+		step->high_bytes = (uint16_t)(bytes >> 32);
+		step->low_bytes = (uint32_t)bytes;
+	}
+	return step;
+}
+
+void steps_make(struct step_maker *maker, const struct event *events, size_t count,
+		struct step_list *steps)
+{
+	struct step_maker own = *maker; /* which no step can overwrite */
+	bool is_new_thread = own.wishes.teamwork && events->thread != own.last_thread;
+	size_t most = count;
+
+	for (size_t i = 0; i < count; i++)
+		most += events[i].action_count;
+
+	struct step *step = step_list_room(steps, most);
+
+	for (const struct event *event = events; event < events + count; event++) {
+		if (is_wished(&own, event) || is_new_thread)
+			step = put_event(step, &own, event);
+		is_new_thread = false;
+		if (event->action_count)
+			step = put_actions(step, &own, event);
+	}
+	steps->count = (size_t)(step - steps->at);
+	own.last_thread = events->thread;
+	*maker = own;
+}
