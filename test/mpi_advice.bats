@@ -126,6 +126,9 @@ healthy() {
 	same "$(cell core_wait_pct value --view summary busy.prof)" 75
 	contains "$(hpcprof report --view summary busy.prof)" "busy host  threads waited for a core 75.0%"
 	contains "$(hpcprof report --view advice busy.prof)" "often waited for a core"
+	profile serial.prof rank=-1 <<<"main 1000"
+	sed -i '/^thread/s/$/\t0\t3000000000/' serial.prof
+	contains "$(cell shared-core message --view advice serial.prof)" "the program had about 4 busy threads for 1 core"
 	profile failed.prof state=failed <<<"main 1000"
 	contains "$(hpcprof report --view advice failed.prof)" "but the program failed"
 }

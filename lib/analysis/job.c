@@ -40,7 +40,7 @@ int64_t job_measured_ns(const struct run *run)
 
 double job_core_wait_share(const struct run *run)
 {
-	const double shortest_ns = 5e8;
+	const double shortest_ns = 1e9;
 	double waited_ns = 0, ran_ns = 0;
 
 	vec_each(process, &run->processes)
@@ -48,5 +48,5 @@ double job_core_wait_share(const struct run *run)
 			waited_ns += (double)MAX(thread->runnable_ns, 0);
 			ran_ns += (double)MAX(thread->cpu_ns, 0);
 		}
-	return ran_ns < shortest_ns ? 0 : waited_ns / (waited_ns + ran_ns);
+	return waited_ns + ran_ns < shortest_ns ? 0 : waited_ns / (waited_ns + ran_ns);
 }

@@ -11,6 +11,7 @@ struct crowd {
 	double demand; /* how many of them wanted a core at a time, on average */
 	int64_t longest_wait_ns;
 	struct rank_set ranks;
+	bool is_launched;
 };
 
 static int64_t count_cores(const char *cpus)
@@ -26,6 +27,17 @@ static int64_t count_cores(const char *cpus)
 	return count;
 }
 
+static const char *remedy(const struct crowd *crowd)
+{
+	if (!crowd->is_launched)
+		return "Start fewer threads, or give it more cores.";
+	if (crowd->ranks.ranks.count == 1)
+		return "Start fewer threads, or give each rank more cores (--map-by slot:PE=N, "
+		       "--bind-to none, srun -c N).";
+	return "Start fewer ranks or threads on a host, or check the launcher's binding (--bind-to "
+	       "core, srun --cpu-bind=cores).";
+}
+
 static void report(struct advice *advice, struct crowd *worst, size_t crowds)
 {
 	struct arena *arena = advice_arena(advice);
@@ -37,16 +49,12 @@ static void report(struct advice *advice, struct crowd *worst, size_t crowds)
 		&(struct finding){"shared-core", false, is_one_rank ? worst->ranks.ranks.at[0] : -1,
 				  worst->longest_wait_ns},
 		"On %s, %s had about %.0f busy threads for %lld core%s (CPU %s)%s. %s", worst->host,
-		rank_set_phrase(&worst->ranks, arena), worst->demand, (long long)cores,
-		plural(cores), worst->cpus,
+		worst->is_launched ? rank_set_phrase(&worst->ranks, arena) : "the program",
+		worst->demand, (long long)cores, plural(cores), worst->cpus,
 		crowds > 1 ? arena_format(arena, ", and %zu more sets of cores were crowded",
 					  crowds - 1)
 			   : "",
-		is_one_rank
-			? "Start fewer threads, or give each rank more cores (--map-by slot:PE=N, "
-			  "--bind-to none, srun -c N)."
-			: "Start fewer ranks or threads on a host, or check the launcher's binding "
-			  "(--bind-to core, srun --cpu-bind=cores).");
+		remedy(worst));
 }
 
 static void check(const struct run *run, struct advice *advice)
@@ -74,6 +82,7 @@ static void check(const struct run *run, struct advice *advice)
 			vec_resize(&crowds, keys.strings.count);
 			crowds.at[id].host = (*slot)->head.host;
 			crowds.at[id].cpus = thread->cpus;
+			crowds.at[id].is_launched |= (*slot)->head.rank >= 0;
 			crowds.at[id].demand +=
 				((double)thread->cpu_ns + (double)thread->runnable_ns) / wall_ns;
 			crowds.at[id].longest_wait_ns =
