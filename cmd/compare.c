@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "analysis/diff/comparison.h"
-#include "analysis/diff/setup.h"
 #include "analysis/events.h"
 #include "base/output.h"
 #include "command.h"
@@ -12,17 +11,17 @@
 #include "selection.h"
 
 int compare_load(struct side *side, char *const *inputs, size_t count,
-		 const struct compare_request *request, struct error *err)
+		 struct compare_request *request, struct error *err)
 {
 	struct selection selection = request->selection;
 
-	selection.keep_paths = request->view && request->view->needs_paths;
-	selection.needs_timeline = request->view && request->view->needs_timeline;
-	selection.keep_paths_of_repeats = true;
+	selection.splits_repeats = selection.needs_setup = true;
 	struct run *run = input_load(inputs, count, &selection, err);
 
 	if (!run)
 		return -1;
+	if (!request->view && !run_totals_suffice(run))
+		request->selection.totals_suffice = false;
 	side_add(side, run);
 	return side_require_repeats(side, err);
 }
@@ -41,7 +40,7 @@ static void note_weaknesses(const struct side *side, const char *letter, struct 
 	}
 }
 
-static int render(struct table *table, const struct side *a, const struct side *b,
+static int render(struct table *table, const struct pair *pair,
 		  const struct compare_request *request, struct strbuf *out, struct error *err)
 {
 	const struct render_options *rendering = &request->rendering;
@@ -51,11 +50,11 @@ static int render(struct table *table, const struct side *a, const struct side *
 	if (rendering->sort && table_sort_by_name(table, rendering->sort, err) < 0)
 		return -1;
 	table_keep_top(table, (size_t)MAX(rendering->top, 0));
-	diff_page_write(out, table, a, b, &request->viewing);
+	diff_page_write(out, table, pair, &request->viewing);
 	return 0;
 }
 
-int compare_print(struct table *table, const struct side *a, const struct side *b,
+int compare_print(struct table *table, const struct pair *pair,
 		  const struct compare_request *request, struct error *err)
 {
 	const char *format = request->rendering.format;
@@ -65,7 +64,7 @@ int compare_print(struct table *table, const struct side *a, const struct side *
 
 	if (request->output[0] && output_open(&output, request->output, err) < 0)
 		return -1;
-	int status = render(table, a, b, request, &output.text, err);
+	int status = render(table, pair, request, &output.text, err);
 
 	if (status == 0 && !request->output[0]) {
 		write_all(STDERR_FILENO, output.text.data, output.text.length);
@@ -93,27 +92,30 @@ static const struct view *default_view(const struct side *a, const struct side *
 int compare_sides(const struct side *a, const struct side *b, const struct compare_request *request,
 		  struct error *err)
 {
-	struct comparison comparison = {{a, b}, {1, 1}};
+	struct pair pair;
+	struct comparison comparison = {&pair, {1, 1}, request->by};
 	struct table table = {0};
-	int status =
-		comparison_build(&comparison, request->view ? request->view : default_view(a, b),
-				 &request->viewing, err);
+
+	pair_init(&pair, a, b);
+	int status = comparison_build(&comparison, request->view ?: default_view(a, b),
+				      &request->viewing, err);
 
 	if (status == 0) {
 		comparison_table(&comparison, &table);
 		table.if_empty = request->viewing.filter ? "No row matches."
 							 : "Neither run has rows in this view.";
-		sides_describe(a, b, &table);
+		pair_describe(&pair, &table);
 		note_weaknesses(a, "A", &table);
 		note_weaknesses(b, "B", &table);
 		if (request->fail_above_pct >= 0)
 			status = comparison_gate(&comparison, request->viewing.filter,
 						 request->fail_above_pct, &table, err);
 	}
-	if (status >= 0 && compare_print(&table, a, b, request, err) < 0)
+	if (status >= 0 && compare_print(&table, &pair, request, err) < 0)
 		status = -1;
 	table_release(&table);
 	comparison_release(&comparison);
+	pair_release(&pair);
 	return status;
 }
 

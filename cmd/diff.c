@@ -43,7 +43,7 @@ static const struct cli_option options[] = {
 };
 
 static int load_each(struct side *side, char *const *inputs, size_t count,
-		     const struct compare_request *request, struct error *err)
+		     struct compare_request *request, struct error *err)
 {
 	struct error refusal;
 
@@ -64,15 +64,20 @@ static int load_each(struct side *side, char *const *inputs, size_t count,
 }
 
 static int load_last_two(struct side *sides, const char *collection,
-			 const struct compare_request *request, struct error *err)
+			 struct compare_request *request, struct error *err)
 {
 	struct run_list runs = {0};
 	int status = runs_list(collection, &runs, err);
 
-	if (status < 0 || runs.count < 2)
+	if (status < 0 || !runs.count)
+		status = error_set(err,
+				   "diff needs two inputs, or a collection with two runs; %s is no "
+				   "collection of runs",
+				   collection);
+	else if (runs.count < 2)
 		status = error_set(
-			err, "diff needs two inputs, or a collection with two runs; %s has %zu",
-			collection, runs.count);
+			err, "diff needs two inputs, or a collection with two runs; %s has one",
+			collection);
 	for (size_t i = 0; status == 0 && i < 2; i++)
 		status = compare_load(&sides[i], &runs.at[runs.count - 2 + i].folder, 1, request,
 				      err);
@@ -81,7 +86,7 @@ static int load_last_two(struct side *sides, const char *collection,
 }
 
 static int load_sides(struct side *sides, const struct cli_args *args,
-		      const struct compare_request *request, struct error *err)
+		      struct compare_request *request, struct error *err)
 {
 	size_t a_count = versus ? args->count_before_vs : 1;
 
@@ -108,8 +113,29 @@ static bool can_be_read_again(const struct cli_args *args)
 	return true;
 }
 
+/*
+ * Most comparisons need only totals. Against a side without functions the default view needs more,
+ * so if that is B, A is read again.
+ */
+static int load_for_view(struct side *sides, const struct cli_args *args,
+			 struct compare_request *request, struct error *err)
+{
+	struct selection *selection = &request->selection;
+
+	view_select(request->view, selection);
+	selection->totals_suffice &=
+		!selection->region && (request->view || can_be_read_again(args));
+	if (load_sides(sides, args, request, err) < 0)
+		return -1;
+	if (request->view || selection->totals_suffice || !run_totals_suffice(sides[0].runs.at[0]))
+		return 0;
+	side_release(&sides[0]);
+	side_release(&sides[1]);
+	return load_sides(sides, args, request, err);
+}
+
 static int load_sizes(struct side *sides, const struct cli_args *args,
-		      const struct compare_request *request, struct error *err)
+		      struct compare_request *request, struct error *err)
 {
 	for (size_t i = 0; i < args->count; i++) {
 		side_release(&sides[i]);
@@ -125,12 +151,14 @@ static int compare_scaling(struct side *sides, const struct cli_args *args,
 	enum { ROWS_PER_RUN = 6 };
 	bool for_people = !strcmp(format, "text") || !strcmp(format, "markdown");
 	long top = request->rendering.top;
+	struct pair ends;
 	struct table table;
 
 	if (args->count < 2)
 		return error_set(err, "--scaling needs two runs or more");
-	if (versus || view_name || fail_above_pct >= 0)
-		return error_set(err, "--scaling goes with none of --vs, --view and --fail-above");
+	if (versus || view_name || request->by || fail_above_pct >= 0)
+		return error_set(err,
+				 "--scaling goes with none of --vs, --view, --by and --fail-above");
 	if (load_sizes(sides, args, request, err) < 0)
 		return -1;
 	if (scaling_follows_main_threads(sides, args->count) && can_be_read_again(args)) {
@@ -148,17 +176,19 @@ static int compare_scaling(struct side *sides, const struct cli_args *args,
 						: 0,
 				   &table, err);
 
-	if (status == 0)
-		status = compare_print(&table, &sides[0], &sides[args->count - 1], request, err);
+	pair_init(&ends, &sides[0], &sides[args->count - 1]);
+	status = status ?: compare_print(&table, &ends, request, err);
+	pair_release(&ends);
 	table_release(&table);
 	return status;
 }
 
 static int diff(const struct cli_args *args)
 {
-	struct compare_request request = {
-		view_name ? view_find(view_name) : NULL, .rendering = render_from_options(format),
-		.output = *output ? output : "-", .fail_above_pct = fail_above_pct};
+	struct compare_request request = {view_name ? view_find(view_name) : NULL,
+					  .rendering = render_from_options(format),
+					  .output = *output ? output : "-",
+					  .fail_above_pct = fail_above_pct, .by = selection_by()};
 	size_t count = MAX(args->count, 2);
 	struct side *sides = xcalloc(count, sizeof(*sides));
 	struct error err;
@@ -171,7 +201,7 @@ static int diff(const struct cli_args *args)
 
 	if (status == 0 && scaling)
 		status = compare_scaling(sides, args, &request, &err);
-	else if (status == 0 && (status = load_sides(sides, args, &request, &err)) == 0)
+	else if (status == 0 && (status = load_for_view(sides, args, &request, &err)) == 0)
 		status = compare_sides(&sides[0], &sides[1], &request, &err);
 	while (count)
 		side_release(&sides[--count]);

@@ -12,7 +12,7 @@
 #include "selection.h"
 
 static const char *format, *path, *by;
-static bool open_it, fold_mpi;
+static bool open_it;
 
 REGISTER(variable, browser) = {"BROWSER",
 			       "The program that 'export --open' starts, in place of xdg-open."};
@@ -37,7 +37,6 @@ static const struct cli_option options[] = {
 	CLI_FLAG(0, "open", &open_it, "then show it in your browser"),
 	CLI_CHOICE(0, "by", &by, "WHAT", by_choice,
 		   "give each its own call stacks, and not their sum"),
-	CLI_FLAG(0, "fold-mpi", &fold_mpi, "end call stacks at the MPI call"),
 	CLI_GROUP(selection_options),
 	CLI_END,
 };
@@ -81,6 +80,14 @@ static char *choose_path(const struct exporter *exporter)
 static int check_request(const struct exporter *exporter, const struct cli_args *args,
 			 struct error *err)
 {
+	static const char *const other_suffixes[] = {".pdf", ".png", ".jpg", ".csv", ".tsv"};
+
+	for (size_t i = 0; !format && path && i < COUNT_OF(other_suffixes); i++)
+		if (has_suffix(path, other_suffixes[i]))
+			return error_set(err,
+					 "export writes .html, .svg, .folded and .json, not %s; "
+					 "tables come from 'hpcprof report --format'",
+					 other_suffixes[i]);
 	if (open_it && !exporter->for_browser)
 		return error_set(err,
 				 "--open shows html or flame; load %s into the tool that reads it",
@@ -125,8 +132,8 @@ static void tell_weaknesses(const struct run *run)
 	table_release(&table);
 }
 
-static int write_run(const struct exporter *exporter, const struct run *run, const char *source,
-		     const char *file, struct error *err)
+static int write_run(const struct exporter *exporter, const struct run *run,
+		     const struct view_options *viewing, const char *file, struct error *err)
 {
 	struct output output;
 
@@ -137,7 +144,9 @@ static int write_run(const struct exporter *exporter, const struct run *run, con
 				 : !strcmp(by, "rank") ? SPLIT_BY_RANK
 						       : SPLIT_BY_THREAD;
 	int status = exporter->write(
-		run, &(struct export_options){source, description, split, fold_mpi}, &output, err);
+		run,
+		&(struct export_options){viewing->source, description, split, viewing->fold_mpi},
+		&output, err);
 
 	if (status == 0 && (status = output_commit(&output, err)) == 0)
 		tell_weaknesses(run);
@@ -157,11 +166,13 @@ static int export(const struct cli_args *args)
 	if (check_request(exporter, args, &err) < 0 ||
 	    selection_from_options(&selection, &viewing, &err) < 0)
 		return cli_fail(&err);
-	selection.keep_paths = by;
+	selection.keep_costs = by;
+	selection.fold_mpi = viewing.fold_mpi && exporter->reads_timeline;
+	selection.totals_suffice = !exporter->reads_timeline;
 	selection.timeline_if_any = exporter->reads_timeline;
 	struct run *run = input_load(args->operand, args->count, &selection, &err);
 	char *file = choose_path(exporter);
-	int status = run ? write_run(exporter, run, viewing.source, file, &err) : -1;
+	int status = run ? write_run(exporter, run, &viewing, file, &err) : -1;
 
 	if (status == 0 && !path && strcmp(file, "-") != 0)
 		say("wrote %s", file);

@@ -9,15 +9,10 @@
 #include "run_list.h"
 #include "selection.h"
 
-static const char *view_name, *format = "text", *by;
+static const char *view_name, *format = "text";
 static struct cli_list source_dirs;
 static bool list;
 static bool suggests_select;
-
-static const char *by_choice(size_t index)
-{
-	return (const char *[]){"rank", "thread", "host", NULL}[index];
-}
 
 static const struct cli_option options[] = {
 	CLI_CHOICE('v', "view", &view_name, "VIEW", view_choice, "what to show (default: flat)"),
@@ -25,7 +20,6 @@ static const struct cli_option options[] = {
 		   "how to print it (default: text)"),
 	CLI_GROUP(filter_options),
 	CLI_GROUP(selection_options),
-	CLI_CHOICE(0, "by", &by, "WHAT", by_choice, "show each apart, and not their sum"),
 	CLI_GROUP(table_options),
 	CLI_LIST(0, "source-dir", &source_dirs, "DIR",
 		 "look here for moved or generated source; may be repeated"),
@@ -76,7 +70,7 @@ static void print_rows(struct table *table, void *context)
 static bool print_own_layout(struct printer *printer, const struct view *view,
 			     const struct view_options *viewing, struct table *table)
 {
-	if (by || printer->titled)
+	if (selection_by() || printer->titled)
 		return false;
 	add_title(printer, table);
 	return render_own_layout(view, printer->run, viewing, table, &printer->options,
@@ -87,7 +81,12 @@ static int build(struct printer *printer, const struct view *view, struct view_o
 		 struct table *table)
 {
 	struct render_options *asked = &printer->options;
+	const char *by = selection_by();
 
+	if (!asked->sort || by) {
+		viewing->drain = print_rows;
+		viewing->drain_context = printer;
+	}
 	if (by) {
 		enum { ROWS_PER_GROUP = 5 };
 		bool is_screen = !strcmp(format, "text") && asked->terminal.interactive;
@@ -97,10 +96,6 @@ static int build(struct printer *printer, const struct view *view, struct view_o
 
 		asked->top = 0;
 		return view_build_by(view, printer->run, viewing, by, order, table, printer->err);
-	}
-	if (!asked->sort) {
-		viewing->drain = print_rows;
-		viewing->drain_context = printer;
 	}
 	if (view_build(view, printer->run, viewing, table, printer->err) < 0)
 		return -1;
@@ -180,9 +175,9 @@ static int report(const struct cli_args *args)
 	if (selection_from_options(&selection, &viewing, &err) < 0)
 		return cli_fail(&err);
 	viewing.source_dirs = source_dirs;
-	selection.keep_paths = by || (view && view->needs_paths);
-	selection.needs_timeline = view && view->needs_timeline;
-	selection.totals_suffice = !by && (!view || view->totals_suffice);
+	view_select(view, &selection);
+	/* Only `flat` shows spreads, which a merged file's head has without folding. */
+	selection.fold_mpi = viewing.fold_mpi && (!view || view == view_find("flat"));
 	struct run *run = input_load(args->operand, args->count, &selection, &err);
 	int status = !run ? -1
 		     : suggests_select

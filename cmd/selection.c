@@ -4,7 +4,7 @@
 
 #include "command.h"
 
-static const char *ranks, *threads, *filter, *exclude;
+static const char *ranks, *threads, *by, *filter, *exclude;
 static double from_s = -1, to_s = -1;
 static struct selection chosen;
 static struct view_options viewing;
@@ -18,6 +18,11 @@ static const char *source_choice(size_t index)
 	return (const char *[]){"samples", "calls", NULL}[index];
 }
 
+static const char *by_choice(size_t index)
+{
+	return (const char *[]){"rank", "thread", "host", NULL}[index];
+}
+
 const struct cli_option selection_options[] = {
 	CLI_TEXT(0, "rank", &ranks, "LIST", "only these ranks, such as 0,4-7"),
 	CLI_TEXT(0, "thread", &threads, "LIST", "only these threads; 0 is the main one"),
@@ -29,14 +34,15 @@ const struct cli_option selection_options[] = {
 	CLI_CHOICE(0, "source", &viewing.source, "SOURCE", source_choice,
 		   "what times of functions come from (default: calls if the program was "
 		   "instrumented)"),
+	CLI_FLAG(0, "fold-mpi", &viewing.fold_mpi,
+		 "count samples inside MPI for the MPI call itself"),
 	CLI_END,
 };
 
 const struct cli_option filter_options[] = {
 	CLI_TEXT(0, "filter", &filter, "REGEX", "only rows whose name matches (PCRE2)"),
 	CLI_TEXT(0, "exclude", &exclude, "REGEX", "leave out rows whose name matches"),
-	CLI_FLAG(0, "fold-mpi", &viewing.fold_mpi,
-		 "count samples inside MPI for the MPI call itself"),
+	CLI_CHOICE(0, "by", &by, "WHAT", by_choice, "show each apart, and not their sum"),
 	CLI_END,
 };
 
@@ -66,9 +72,15 @@ int selection_from_options(struct selection *selection, struct view_options *opt
 	if ((filter && !(viewing.filter = pattern_new(filter, err))) ||
 	    (exclude && !(viewing.exclude = pattern_new(exclude, err))))
 		return -1;
+	chosen.keep_costs = by;
 	*selection = chosen;
 	*options = viewing;
 	return 0;
+}
+
+const char *selection_by(void)
+{
+	return by;
 }
 
 struct render_options render_from_options(const char *format)

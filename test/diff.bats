@@ -59,6 +59,65 @@ rows() {
 	contains "${output%%name *}" "app was rebuilt"
 }
 
+@test "--by compares each rank, thread or host with its namesake" {
+	mkdir a b
+	for rank in 0 1; do
+		profile a/$rank.prof job=a rank=$rank ranks=2 host=n$rank <<<"main;solve 8000"
+		profile b/$rank.prof job=b rank=$rank ranks=2 host=n$rank <<<"main;solve $((8000 + 8000 * rank))"
+	done
+	same "$(rows --by rank --filter solve --columns rank,name,delta_s,verdict a b)" "1 solve 8 slower/0 solve 0 same/"
+	same "$(rows --by host --view tree --columns host,name,delta_s a b)" "n1 main 8/n1 solve 8/n0 main 0/n0 solve 0/"
+	series c 4000 4040 3960 4020 3980
+	series d 5200 5240 5160 5220 5180
+	same "$(rows --by thread --filter solve --columns rank,thread,delta_s,verdict c d)" "0 0 1.2 slower/"
+	run -2 hpcprof diff --by rank --scaling weak a b
+}
+
+@test "merged files give the same comparison as their runs, whichever rank has the rebuilt binary" {
+	for side in a b; do
+		mkdir $side
+		profile $side/0.prof job=$side ranks=3 <<<$'solve:10 4000\nsolve:10 4000 1000 1'
+		for rank in 1 2; do
+			profile $side/$rank.prof job=$side ranks=3 rank=$rank build=$side$side <<<"read:7 2000"
+		done
+		sed -i 's/app$/late/' $side/[12].prof
+		sed -i '/^module/s/\t[ab][ab]\t/\taa\t/' $side/0.prof
+		hpcprof merge -o $side.prof.gz $side
+	done
+	contains "$(hpcprof diff a b)" "late was rebuilt"
+	same "$(hpcprof diff a.prof.gz b.prof.gz | tail -n +3)" "$(hpcprof diff a b | tail -n +3)"
+	contains "$(hpcprof diff a a.prof.gz)" "the set-up is the same"$'\n'
+}
+
+@test "diff reads no more of a merged file than its totals and first rank" {
+	"$BUILD/test/generate_run" run 3 100
+	hpcprof merge -o all.prof run
+	awk '/^hpcprof profile/ { n++ } n == 3 && /^cost/ { $0 = "cost\tx" } 1' all.prof >damaged.prof
+	same "$(rows --view tree damaged.prof run)" "$(rows --view tree run run)"
+	run -2 hpcprof diff --view mpi damaged.prof run
+}
+
+@test "a count that did not vary has no margin" {
+	for side in a b; do
+		for repeat in 0 1 2; do
+			profile one repeat=$repeat job=$side <<<"solve 100"
+			{
+				sed '$d' one
+				printf 'figure\t%s\t%s\n' read_bytes 0 minor_faults $((100 + 10 * repeat))
+				awk '$1 == "end" { print "end\t" $2 + 2 }' one
+			} >$side$repeat.prof
+		done
+	done
+	same "$(rows --view summary --filter read_bytes --columns verdict,margin_s a?.prof --vs b?.prof)" "same /"
+	between "$(rows --view summary --filter minor_faults --columns margin_s a?.prof --vs b?.prof | tr -d /)" 15 40
+}
+
+@test "an MPI's helper threads are no workers, however short the run" {
+	profile a.prof <<<$'solve 75\nlisten 2 1 1'
+	profile b.prof <<<"solve 750"
+	lacks "$(hpcprof diff a.prof b.prof)" "busy threads"
+}
+
 @test "the gate passes, fails, or says how many repeats would tell" {
 	series a 4000 4040 3960 4020 3980
 	series same 4010 4030 3950 4040 3990

@@ -77,6 +77,8 @@ main;output;dot 10"
 		contains "$output" "rank1.trace:9:"
 	done
 	same "$(cat out*)" old
+	run -2 hpcprof export -o graph.png shapes.folded
+	[ ! -e graph.png ]
 	run -2 hpcprof export -o /dev/full shapes.folded
 	contains "$output" "No space left"
 }

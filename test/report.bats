@@ -82,6 +82,19 @@ table() {
 	same "$(cell top_1 value --view summary a.prof)" MPI_Send
 }
 
+@test "--fold-mpi folds the spread over ranks too" {
+	profile r0.prof ranks=2 <<<$'main;MPI_Send;copy 300\nmain;MPI_Send 40\nmain;copy 100'
+	profile r1.prof ranks=2 rank=1 <<<$'main;MPI_Send;copy 100\nmain;copy 200'
+	hpcprof merge -o all.prof r?.prof
+	for input in "r0.prof r1.prof" all.prof; do
+		# shellcheck disable=SC2086 # a list of files
+		same "$(table --fold-mpi --top 2 --columns name,min_s,max_s,slowest_rank $input)" \
+			"MPI_Send 0.1 0.34 0/copy 0.1 0.2 1/"
+	done
+	hpcprof merge --summarize -o summary.prof all.prof
+	same "$(table --fold-mpi --top 2 --columns name,self_s,max_s summary.prof)" "MPI_Send 0.44 /copy 0.3 /"
+}
+
 @test "--rank, --thread and --by choose and split" {
 	two_ranks
 	same "$(cell solve self_s --rank 1 r?.prof)" 2
@@ -90,7 +103,22 @@ table() {
 	same "$(table --by host --top 1 --columns host,self_s r?.prof)" "alpha 0.6/beta 2/"
 	same "$(table --by thread --top 1 --columns rank,thread,self_s r?.prof)" "0 0 0.6/1 0 1.4/1 1 0.6/"
 	run -2 hpcprof report --rank 7 r?.prof
-	contains "$output" "no such rank"
+	contains "$output" "no such rank; they go from 0 to 1"
+}
+
+@test "--by gives every row of many ranks, and all from one source" {
+	"$BUILD/test/generate_run" run 40 2000
+	hpcprof report --by rank --format tsv --columns rank,name,self_s run >all
+	between "$(wc -l <all)" 8192 20000
+	same "$(grep -c ^rank all)" 1
+	for rank in 0 39; do
+		same "$(grep "^$rank	" all | cut -f2-)" \
+			"$(hpcprof report --rank $rank --format tsv --no-header --columns name,self_s run)"
+	done
+	profile r0.prof ranks=2 source=calls <<<"main 100"
+	profile r1.prof ranks=2 rank=1 <<<"main 400"
+	same "$(table --by rank --columns rank,self_s r?.prof)" "0 0.1/"
+	same "$(table --by rank --columns rank,self_s --source samples r?.prof)" "1 0.4/"
 }
 
 @test "repeats show as their mean" {

@@ -1,7 +1,6 @@
 #include "analysis/calltree.h"
 
-/* Whether the function is the program's own, and not that of a library that was instrumented alone.
- */
+/* Whether it is the program's own, and not of a library that was instrumented alone. */
 static bool is_main_program(const struct function *function)
 {
 	return function->kind == FRAME_CODE && !has_suffix(function->module, ".so") &&
@@ -11,6 +10,9 @@ static bool is_main_program(const struct function *function)
 int calltree_choose_source(const struct run *run, const char *wanted, enum source *source,
 			   struct error *err)
 {
+	/* The parts of a run stand in one table, so all must take the same. */
+	while (run->whole)
+		run = run->whole;
 	const struct totals *calls = &run->totals[SOURCE_CALLS];
 	bool sampled = run->totals[SOURCE_SAMPLES].metric || run->totals[SOURCE_BLOCKED].metric;
 

@@ -1,5 +1,4 @@
-/* calltree.h: a run's costs as a tree of functions, from which the views and exports of code start.
- */
+/* calltree.h: a run's costs as a tree of functions, for the views and exports of code. */
 #pragma once
 
 #include "model/run.h"
@@ -39,8 +38,7 @@ void calltree_build(struct calltree *tree, const struct run *run, enum source so
 void calltree_build_lines(struct calltree *tree, const struct run *run, enum source source);
 void calltree_release(struct calltree *tree);
 
-/* For trees of another shape: start one, find or add children, set their costs, and then link them.
- */
+/* For trees of another shape: start one, find or add children, set their costs, link them. */
 void calltree_init(struct calltree *tree, const struct run *run, enum source source);
 uint32_t calltree_child(struct calltree *tree, uint32_t parent, uint32_t function);
 void calltree_link_siblings(struct calltree *tree, const struct catalog *catalog);

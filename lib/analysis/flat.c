@@ -91,8 +91,7 @@ static int build(const struct run *run, const struct view_options *options, stru
 			  tree.source == SOURCE_CALLS ? cell_empty() : cell_count(cost->count),
 			  blocked ? cell_ns(blocked[id].self) : cell_empty(),
 			  code_mark(function, &tree));
-		/* Spreads were taken before folding. */
-		if (!options->fold_mpi || !function_is_mpi(function))
+		if (options->fold_mpi == run->selection.fold_mpi)
 			fill_spread(run, tree.source, id, table_row(table, table_rows(table) - 1));
 	}
 	for (int i = MIN_COLUMN; run->rank_count < 2 && i <= SLOWEST_COLUMN; i++)

@@ -8,6 +8,7 @@ struct grouping {
 	struct view_order order;
 	struct table *table;
 	struct column labels[3]; /* the columns that say whose a row is */
+	bool has_rows;
 };
 
 static void adopt_columns(struct grouping *grouping, const struct table *part)
@@ -27,22 +28,22 @@ static void append_rows(struct grouping *grouping, const struct table *part,
 			const struct cell *labels)
 {
 	struct table *table = grouping->table;
+	size_t width = table->columns.count;
+	struct cell *cells = xcalloc(width, sizeof(*cells));
 
+	for (size_t i = 0; grouping->labels[i].name; i++)
+		cells[table_column(table, grouping->labels[i].name)] = labels[i];
 	for (size_t row = 0; row < table_rows(part); row++) {
-		table_add_row(table, table_row(part, row), part->columns.count);
-		struct cell *cells = table_row(table, table_rows(table) - 1);
-
-		for (size_t i = 0; i < part->columns.count; i++)
+		for (size_t i = 0; i < part->columns.count; i++) {
+			cells[i] = table_row(part, row)[i];
 			if (cell_is_text(cells[i]))
 				cells[i].text = strtab_string(&grouping->run->catalog->strings,
 							      cells[i].text);
-		for (size_t i = 0; grouping->labels[i].name; i++) {
-			int column = table_column(table, grouping->labels[i].name);
-
-			if (column >= (int)part->columns.count)
-				cells[column] = labels[i];
 		}
+		table_add_row(table, cells, width);
+		grouping->has_rows = true;
 	}
+	free(cells);
 }
 
 static int add_group(struct grouping *grouping, struct process *const *processes, size_t count,
@@ -56,7 +57,7 @@ static int add_group(struct grouping *grouping, struct process *const *processes
 		status = table_sort_by_name(&part, grouping->order.sort, err);
 	if (status == 0) {
 		table_keep_top(&part, grouping->order.top);
-		if (!table_rows(grouping->table))
+		if (!grouping->has_rows)
 			adopt_columns(grouping, &part);
 		append_rows(grouping, &part, labels);
 	}
@@ -141,5 +142,11 @@ int view_build_by(const struct view *view, const struct run *run,
 	grouping.labels[0] = (struct column){is_host ? "host" : "rank", COLUMN_KEY | COLUMN_GROUP};
 	if (is_thread)
 		grouping.labels[1] = (struct column){"thread", COLUMN_KEY | COLUMN_GROUP};
-	return is_host ? group_hosts(&grouping, err) : group_ranks(&grouping, is_thread, err);
+	/* A few rows of each make a table that can be held, and laid out as a whole. */
+	table->drain = order.top ? NULL : options->drain;
+	table->drain_context = options->drain_context;
+	int status = is_host ? group_hosts(&grouping, err) : group_ranks(&grouping, is_thread, err);
+
+	table->drain = NULL;
+	return status;
 }

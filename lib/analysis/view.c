@@ -25,13 +25,20 @@ const char *view_choice(size_t index)
 
 const struct view *view_default(const struct run *run)
 {
-	bool has_code = false, has_tasks = false;
+	if (run->catalog->has_code)
+		return view_find("flat");
+	vec_each(function, &run->catalog->functions)
+		if (function->kind == FRAME_TASK)
+			return view_find("tasks");
+	return view_find("summary");
+}
 
-	vec_each(function, &run->catalog->functions) {
-		has_code |= (KIND_BIT(function->kind) & CODE_KINDS) != 0;
-		has_tasks |= function->kind == FRAME_TASK;
-	}
-	return view_find(has_code ? "flat" : has_tasks ? "tasks" : "summary");
+void view_select(const struct view *view, struct selection *selection)
+{
+	selection->keep_paths = view && view->needs_paths;
+	selection->needs_timeline = view && view->needs_timeline;
+	selection->totals_suffice = !view || view->totals_suffice;
+	selection->condense = view ? view->condense : NULL;
 }
 
 static void average_repeats(struct table *table, size_t repeats)

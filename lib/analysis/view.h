@@ -13,7 +13,7 @@ struct view_options {
 	struct pattern *filter, *exclude;
 	struct cli_list source_dirs;
 	bool fold_mpi; /* samples inside MPI count for the MPI call itself */
-	/* If set, a view that streams hands over its rows as they gather: see table.drain. */
+	/* If set, a view that streams, and any under --by, hands over its rows: see table.drain. */
 	void (*drain)(struct table *table, void *context);
 	void *drain_context;
 	const struct timeline_tap *tap; /* may be NULL */
@@ -24,7 +24,8 @@ struct view {
 	const struct column *columns;
 	bool needs_paths; /* see selection.keep_paths; every view of the timeline does */
 	bool needs_timeline; /* see selection.needs_timeline */
-	bool totals_suffice;
+	bool totals_suffice; /* see selection.totals_suffice */
+	void (*condense)(const struct catalog *catalog, struct process *process); /* likewise */
 	bool streams; /* it never goes back to a row, so rows may be drained while it builds */
 	bool filters_itself; /* it gives --filter and --exclude a meaning of its own */
 	/* The table has its columns already. Rows go in the order that suits the view best. */
@@ -39,6 +40,8 @@ const struct view *view_find(const char *name);
 const char *view_choice(size_t index);
 /* The view that a report opens on. */
 const struct view *view_default(const struct run *run);
+/* Sets what the view needs of a run and what it can spare. NULL stands for view_default(). */
+void view_select(const struct view *view, struct selection *selection);
 
 /* Initialises the table, builds it, averages repeats and filters. Release the table in any case. */
 int view_build(const struct view *view, const struct run *run, const struct view_options *options,
@@ -50,7 +53,7 @@ struct view_order {
 	size_t top;
 };
 
-/* Builds the view for each "rank", "thread" or "host" of a run with keep_paths, in one table. */
+/* Builds the view for each "rank", "thread" or "host" of a run with keep_costs, in one table. */
 int view_build_by(const struct view *view, const struct run *run,
 		  const struct view_options *options, const char *by, struct view_order order,
 		  struct table *table, struct error *err);

@@ -2,7 +2,6 @@
 
 #include "base/parallel.h"
 #include "format/input/sources.h"
-#include "format/merged.h"
 #include "model/timeline.h"
 #include "symbols/names.h"
 
@@ -10,26 +9,12 @@ struct loader {
 	struct sources *sources;
 	struct run *run;
 	struct process_set job; /* read, and held back until all are: see run_link_job() */
-	bool has_code;
-	size_t functions_seen;
 };
 
 static int read_source(void *context, size_t index, void **result, struct error *err)
 {
 	*result = sources_read(((struct loader *)context)->sources, index, NULL, err);
 	return *result ? 0 : -1;
-}
-
-/* Without code, a report opens on a view that needs more than totals. */
-static bool totals_suffice(struct loader *loader)
-{
-	const struct catalog *catalog = loader->run->catalog;
-
-	while (!loader->has_code && loader->functions_seen < catalog->functions.count)
-		loader->has_code =
-			KIND_BIT(catalog->functions.at[loader->functions_seen++].kind) & CODE_KINDS;
-	return loader->has_code && loader->run->selection.totals_suffice &&
-	       !loader->run->selection.keep_paths;
 }
 
 /* Every process passes through here. */
@@ -39,13 +24,10 @@ static int link_source(void *context, size_t index, void *process, struct error 
 
 	(void)index, (void)err;
 	names_prepare(loader->sources->names, process);
-	if (selection_needs_job(&loader->run->selection)) {
+	if (selection_needs_job(&loader->run->selection))
 		*vec_add(&loader->job) = process;
-		return 0;
-	}
-	run_link(loader->run, process);
-	if (totals_suffice(loader))
-		process_keep_outline(process);
+	else
+		run_link(loader->run, process);
 	return 0;
 }
 
@@ -95,9 +77,12 @@ static const struct container *whole_container(const struct sources *sources)
 	    sources->list.count != container->count || selection->threads.count ||
 	    selection->region || selection->metric || selection_needs_job(selection))
 		return NULL;
-	return (container->is_summary || selection->totals_suffice) && !selection->keep_paths
-		       ? container
-		       : NULL;
+	if (selection->keep_costs || selection->keep_paths)
+		return NULL;
+	bool head_suffices =
+		selection->totals_suffice && !selection->splits_repeats && !selection->fold_mpi;
+
+	return container->is_summary || head_suffices ? container : NULL;
 }
 
 /* 1 if the totals at the head of a merged file have done for reading its processes. */
@@ -109,9 +94,15 @@ static int load_head(struct loader *loader, struct error *err)
 		return 0;
 	if (container_add_totals(container, loader->run, err) < 0)
 		return -1;
-	if (!container->is_summary && !totals_suffice(loader))
+	if (container->is_summary) {
+		loader->run->is_summary = true;
+		loader->run->selection.fold_mpi = false; /* its spreads were taken without */
+	} else if (!run_totals_suffice(loader->run)) {
 		return 0;
-	loader->run->is_summary = container->is_summary;
+	} else if (loader->run->selection.needs_setup &&
+		   sources_read_setup(loader->sources, loader->run->catalog, err) < 0) {
+		return -1;
+	}
 	sources_give_outlines(loader->sources, loader->run);
 	return 1;
 }

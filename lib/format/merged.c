@@ -11,14 +11,6 @@ enum { MERGED_FORMAT = 1 };
 
 static const enum record_kind outline_kinds[] = {RECORD_info, RECORD_figure, RECORD_warning};
 
-void process_keep_outline(struct process *process)
-{
-	for (enum record_kind kind = 0; kind < RECORD_KINDS; kind++)
-		if (kind != RECORD_info && kind != RECORD_figure && kind != RECORD_warning &&
-		    kind != RECORD_thread)
-			vec_release(process_records(process, kind));
-}
-
 static void write_record(struct strbuf *out, enum record_kind kind, const void *record)
 {
 	record_write(out, record_type(kind)->name, NONE, record_type(kind)->fields, record);

@@ -25,6 +25,3 @@ void roster_release(struct roster *roster);
 
 /* Reads the rest of the head, and adds it to the run's catalog and totals. */
 int merged_add_totals(struct lines *lines, struct run *run, struct error *err);
-
-/* Frees all of a linked process that a roster does not hold. */
-void process_keep_outline(struct process *process);

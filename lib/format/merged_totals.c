@@ -2,6 +2,7 @@
 #include "format/merged_totals.h"
 
 #include "format/profile.h"
+#include "model/tally.h"
 
 /* The fields of every kind of line. */
 struct line {
@@ -135,12 +136,6 @@ struct reader {
 	struct ids functions, places, nodes;
 };
 
-static void add(int64_t *sum, int64_t value)
-{
-	if (__builtin_add_overflow(*sum, value, sum))
-		*sum = value < 0 ? INT64_MIN : INT64_MAX;
-}
-
 static bool add_to_catalog(struct reader *reader, enum line_kind kind, const struct line *line)
 {
 	struct catalog *catalog = reader->run->catalog;
@@ -179,27 +174,20 @@ static bool add_total(struct reader *reader, const struct line *line)
 	vec_resize(&totals->nodes, reader->run->catalog->nodes.count);
 	cost = &totals->nodes.at[reader->nodes.at[line->number]];
 	cost->count += line->count;
-	add(&cost->self, line->self);
+	add_saturating(&cost->self, line->self);
 	return true;
 }
 
 static bool add_spread(struct reader *reader, const struct line *line)
 {
 	struct totals *totals = &reader->run->totals[line->source];
-	struct spread *spread;
 
 	if (line->function >= reader->functions.count)
 		return false;
 	vec_resize(&totals->functions, reader->run->catalog->functions.count);
-	spread = &totals->functions.at[reader->functions.at[line->function]];
-	if (line->ranks && (!spread->ranks || line->min < spread->min))
-		spread->min = line->min;
-	if (line->ranks && (!spread->ranks || line->max > spread->max)) {
-		spread->max = line->max;
-		spread->slowest_rank = line->slowest_rank;
-	}
-	spread->ranks += line->ranks;
-	add(&spread->stated_total, line->stated_total);
+	spread_add(&totals->functions.at[reader->functions.at[line->function]],
+		   &(struct spread){line->min, line->max, line->slowest_rank, line->ranks,
+				    line->stated_total});
 	return true;
 }
 

@@ -18,6 +18,7 @@ uint32_t catalog_function(struct catalog *catalog, const struct function *functi
 		*vec_add(&catalog->functions) = own;
 	struct function *known = &catalog->functions.at[id];
 
+	catalog->has_code |= (KIND_BIT(own.kind) & CODE_KINDS) != 0;
 	known->flags |= function->flags;
 	if (!*known->symbol)
 		known->symbol = intern(catalog, function->symbol);
@@ -66,7 +67,10 @@ static void add_node(struct catalog *catalog, uint32_t parent, uint32_t place)
 	node.place = place;
 	if (KIND_BIT(function->kind) & CODE_KINDS)
 		node.owner = function_id;
-	node.in_mpi |= function_is_mpi(function);
+	if (!node.in_mpi) {
+		node.folded_owner = node.owner;
+		node.in_mpi = function_is_mpi(function);
+	}
 	*vec_add(&catalog->nodes) = node;
 }
 
@@ -81,8 +85,20 @@ uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t place)
 	return id;
 }
 
+void catalog_add_binary(struct catalog *catalog, const struct module *module)
+{
+	char *build =
+		xformat("%s/%s", strtab_string(&catalog->binary_names, basename(module->path)),
+			module->build_id);
+
+	strtab_string(&catalog->builds, build);
+	free(build);
+}
+
 void catalog_release(struct catalog *catalog)
 {
+	strtab_release(&catalog->binary_names);
+	strtab_release(&catalog->builds);
 	vec_release(&catalog->functions);
 	vec_release(&catalog->places);
 	vec_release(&catalog->nodes);

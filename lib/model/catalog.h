@@ -31,6 +31,7 @@ struct node {
 	uint32_t parent, place;
 	uint32_t owner; /* the function of CODE_KINDS at or above it, which its cost counts for; or
 			   NONE */
+	uint32_t folded_owner; /* the same, but all below an MPI call counts for that call */
 	bool in_mpi; /* at or below a function of the MPI library */
 };
 
@@ -38,6 +39,8 @@ struct catalog {
 	VEC(struct function) functions;
 	VEC(struct place) places;
 	VEC(struct node) nodes;
+	bool has_code; /* some function is of CODE_KINDS */
+	struct strtab binary_names, builds; /* a base name, and that with '/' and a build id */
 	struct strtab strings, function_ids, place_ids;
 	struct idmap node_ids;
 };
@@ -46,6 +49,7 @@ struct catalog {
 uint32_t catalog_function(struct catalog *catalog, const struct function *function);
 uint32_t catalog_place(struct catalog *catalog, const struct place *place);
 uint32_t catalog_node(struct catalog *catalog, uint32_t parent, uint32_t place);
+void catalog_add_binary(struct catalog *catalog, const struct module *module);
 void catalog_release(struct catalog *catalog);
 
 static inline const struct place *node_place(const struct catalog *catalog, uint32_t node)

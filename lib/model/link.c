@@ -69,9 +69,11 @@ static uint32_t link_module(struct linker *linker, const struct module *module)
 	strbuf_add(&linker->text, base_name);
 	uint32_t id = strtab_intern(&linker->module_ids, linker->text.data, linker->text.length);
 
-	if (id == linker->modules.count)
+	if (id == linker->modules.count) {
 		vec_add(&linker->modules)->base_name =
 			strtab_string(&linker->catalog->strings, base_name);
+		catalog_add_binary(linker->catalog, module);
+	}
 	return id;
 }
 

@@ -1,6 +1,5 @@
 #include "model/process.h"
 
-#include "base/strbuf.h"
 #include "model/timeline.h"
 
 const char *const process_state_words[] = {"running", "finished", "failed",
@@ -29,6 +28,7 @@ void process_free(struct process *process)
 	arena_release(&process->arena);
 	timeline_free(process->timeline);
 	free(process->node_of_path);
+	strbuf_release(&process->packed_costs);
 	free(process->thread_times);
 	strtab_release(&process->frame_ids);
 	idmap_release(&process->path_ids);

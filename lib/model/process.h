@@ -3,11 +3,13 @@
  * file holds one, and a run is made of them.
  *
  * It stands alone: its ids index its own arrays, and its arena owns its strings. Once it is linked
- * into a run, its records name the run's nodes in place of paths, and places in place of frames.
+ * into a run, its records name the run's nodes in place of paths, and places in place of frames;
+ * and its strings may then be the run's.
  */
 #pragma once
 
 #include "base/hash.h"
+#include "base/strbuf.h"
 #include "model/records.h"
 
 enum process_state { STATE_RUNNING, STATE_FINISHED, STATE_FAILED, STATE_ABORTED, STATE_KILLED };
@@ -41,8 +43,8 @@ struct process {
 	bool cut; /* its file had no closing line */
 	struct timeline *timeline; /* NULL if it has none */
 	uint32_t *node_of_path; /* paths.count entries, once linked with keep_paths */
-	/* threads.count entries once linked: what the summary needs of costs that may be dropped.
-	 */
+	struct strbuf packed_costs; /* once linked with keep_costs: see model/compact.h */
+	/* threads.count entries once linked: what the summary needs of the costs. */
 	struct thread_time {
 		int64_t mpi_ns;
 		int64_t compute_ns; /* sampled outside MPI */

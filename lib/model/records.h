@@ -3,9 +3,13 @@
  * struct, the array in struct process, the line in a file, its checks, and its linking into a run.
  *
  *   RECORD(kind, array, NUMBERED or PLAIN, fields)   a NUMBERED line carries its index, for REFs
- *   COUNT, HEX: uint64_t    INTEGER: int64_t    REAL: double    TEXT: a string; NULL is written as
- * "" WORD(type, name): an enum, spelt by type_words[]    REF(kind, name): an earlier record, or
- * NONE OPTIONAL: the fields after it are left off the end of a line while they are zero or empty
+ *   COUNT(name), HEX(name)   a uint64_t
+ *   INTEGER(name)            an int64_t
+ *   REAL(name)               a double
+ *   TEXT(name)               a string; NULL is written as ""
+ *   WORD(type, name)         an enum, spelt by type_words[]
+ *   REF(kind, name)          an earlier record, or NONE
+ *   OPTIONAL                 later fields are left off the end of a line while zero or empty
  */
 #pragma once
 

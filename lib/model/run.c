@@ -1,5 +1,6 @@
 #include "model/run.h"
 
+#include "model/compact.h"
 #include "model/link.h"
 #include "model/tally.h"
 
@@ -15,25 +16,79 @@ struct run *run_new(const char *name, const struct selection *selection, struct 
 	return run;
 }
 
-static void drop_paths(struct process *process)
+static struct run *part_new(const struct run *whole, uint32_t thread)
 {
+	struct run *run = xcalloc(1, sizeof(*run));
+
+	*run = (struct run){.name = xstrdup(whole->name),
+			    .catalog = whole->catalog,
+			    .selection = whole->selection,
+			    .is_part = true,
+			    .whole = whole,
+			    .part_thread = {thread, thread}};
+	if (thread != NONE)
+		run->selection.threads = (struct ranges){&run->part_thread, 1};
+	return run;
+}
+
+/* A whole that is still being linked may yet meet a source's first metric. */
+static void follow_whole(struct run *part)
+{
+	part->start_unix_ns = part->whole->start_unix_ns;
+	for (enum source source = 0; source < SOURCE_COUNT; source++) {
+		part->totals[source].metric = part->whole->totals[source].metric;
+		part->totals[source].unit = part->whole->totals[source].unit;
+	}
+}
+
+static void add_to_repeat(struct run *run, struct process *process)
+{
+	uint32_t id = idmap_intern(&run->repeat_ids, process->head.repeat,
+				   (uint32_t)run->repeat_parts.count);
+
+	if (id == run->repeat_parts.count)
+		*vec_add(&run->repeat_parts) = part_new(run, NONE);
+	struct run *part = run->repeat_parts.at[id];
+
+	follow_whole(part);
+	tally_add(part, process, process->costs.at, process->costs.count);
+	*vec_add(&part->processes) = process;
+}
+
+/* Frees what the totals and the catalog now stand for, and what the selection can spare. */
+static void shrink(struct run *run, struct process *process)
+{
+	const struct selection *selection = &run->selection;
+
+	if (selection->keep_costs)
+		process_pack_costs(process);
+	else
+		vec_release(&process->inclusives);
+	vec_release(&process->costs);
+	if (selection->keep_paths)
+		return;
+	vec_release(&process->modules);
 	vec_release(&process->frames);
 	vec_release(&process->paths);
-	vec_release(&process->costs);
-	vec_release(&process->inclusives);
 	strtab_release(&process->frame_ids);
 	idmap_release(&process->path_ids);
 	free(process->node_of_path);
 	process->node_of_path = NULL;
+	if (selection->condense)
+		selection->condense(run->catalog, process);
+	else if (run_totals_suffice(run))
+		process_keep_outline(process);
+	process_compact(process, &run->catalog->strings);
 }
 
 void run_link(struct run *run, struct process *process)
 {
 	linker_link(run->linker, process, &run->selection);
 	tally_choose_metrics(run, process);
-	tally_add(run, process);
-	if (!run->selection.keep_paths)
-		drop_paths(process);
+	tally_add(run, process, process->costs.at, process->costs.count);
+	if (run->selection.splits_repeats)
+		add_to_repeat(run, process);
+	shrink(run, process);
 	*vec_add(&run->processes) = process;
 }
 
@@ -82,6 +137,12 @@ static int64_t span_ns(struct span span)
 	return (int64_t)((uint64_t)span.end - (uint64_t)span.start);
 }
 
+static int by_repeat(const void *left, const void *right)
+{
+	return COMPARE((*(struct run *const *)left)->processes.at[0]->head.repeat,
+		       (*(struct run *const *)right)->processes.at[0]->head.repeat);
+}
+
 void run_finish(struct run *run)
 {
 	struct idmap repeats = {0};
@@ -99,6 +160,11 @@ void run_finish(struct run *run)
 	if (!run->start_unix_ns)
 		run->start_unix_ns = all.start;
 	idmap_release(&repeats);
+	vec_sort(&run->repeat_parts, by_repeat);
+	vec_each(part, &run->repeat_parts) {
+		follow_whole(*part);
+		run_finish(*part);
+	}
 }
 
 /* A shallow copy whose records that name a thread are that thread's alone. */
@@ -141,28 +207,19 @@ static void thread_part_free(struct process *part)
 struct run *run_part(const struct run *whole, struct process *const *processes, size_t count,
 		     uint32_t thread)
 {
-	struct run *run = xcalloc(1, sizeof(*run));
+	struct run *run = part_new(whole, thread);
+	struct cost_list costs = {0};
 
-	*run = (struct run){.name = xstrdup(whole->name),
-			    .catalog = whole->catalog,
-			    .selection = whole->selection,
-			    .start_unix_ns = whole->start_unix_ns,
-			    .is_part = true,
-			    .whole = whole,
-			    .part_thread = {thread, thread}};
-	if (thread != NONE)
-		run->selection.threads = (struct ranges){&run->part_thread, 1};
-	for (enum source source = 0; source < SOURCE_COUNT; source++) {
-		run->totals[source].metric = whole->totals[source].metric;
-		run->totals[source].unit = whole->totals[source].unit;
-	}
+	follow_whole(run);
 	for (size_t i = 0; i < count; i++) {
 		struct process *process =
 			thread == NONE ? processes[i] : thread_part(processes[i], thread);
 
-		tally_add(run, process);
+		process_unpack_costs(process, thread, &costs);
+		tally_add(run, process, costs.at, costs.count);
 		*vec_add(&run->processes) = process;
 	}
+	vec_release(&costs);
 	run_finish(run);
 	return run;
 }
@@ -171,6 +228,10 @@ void run_free(struct run *run)
 {
 	if (!run)
 		return;
+	vec_each(part, &run->repeat_parts)
+		run_free(*part);
+	vec_release(&run->repeat_parts);
+	idmap_release(&run->repeat_ids);
 	tally_finish(run);
 	linker_free(run->linker);
 	vec_each(process, &run->processes)

@@ -2,7 +2,7 @@
  * run.h: a job in memory, as views see it.
  *
  * Processes are linked in one at a time. Their costs are added to the run's totals and then
- * dropped, unless keep_paths is set, so memory does not grow with ranks times call paths.
+ * dropped, unless keep_costs is set, so memory does not grow with ranks times call paths.
  */
 #pragma once
 
@@ -17,11 +17,21 @@ struct selection {
 	const char *metric; /* NULL takes each source's first */
 	bool has_window; /* only the time from from_ns to to_ns after the job's start */
 	int64_t from_ns, to_ns;
-	bool keep_paths; /* keep each process's costs and node_of_path */
-	bool needs_timeline; /* keep the other ranks' timelines too, in run.job */
-	bool keep_paths_of_repeats; /* the same, but only if the run has several repeats */
+	bool fold_mpi; /* in the spreads, all below an MPI call counts for that call */
+
+	/* What the reader needs beyond the totals and each process's other records. */
+	bool keep_costs; /* each process's, for run_part() */
+	bool splits_repeats; /* fill run.repeat_parts, if the run has several repeats */
+	bool keep_paths; /* each process's node_of_path, and its timeline */
+	bool needs_timeline; /* the other ranks' timelines too, in run.job */
 	bool timeline_if_any; /* keep_paths and needs_timeline, if the run has a timeline */
-	bool totals_suffice; /* the view reads only totals, so a merged file's head will do */
+
+	/* What it can spare. */
+	bool totals_suffice; /* it reads only totals and outlines, so a merged file's head will do
+			      */
+	bool needs_setup; /* but with the catalog's binaries and the first rank's threads */
+	/* Drops or adds up the records of a process that has just been linked. May be NULL. */
+	void (*condense)(const struct catalog *catalog, struct process *process);
 };
 
 /* The processes that count as one rank in one repeat. Without a launcher they are all rank 0. */
@@ -64,15 +74,15 @@ struct run {
 	struct totals totals[SOURCE_COUNT];
 	VEC(char *) warnings; /* about the inputs as a whole */
 	VEC(const char *) metrics; /* every metric that the inputs have, chosen or not */
-	/* It comes from `merge --summarize`: it has totals, outlines of processes, and these lines.
-	 */
+	/* From `merge --summarize`: it has totals, outlines of processes, and these lines. */
 	bool is_summary;
 	struct strbuf kept_tables;
 	bool is_part; /* see run_part() */
 	const struct run *whole; /* that it is a part of */
 	struct range part_thread;
-	/* With a window or needs_timeline: all processes, and those that only the timeline needs.
-	 */
+	VEC(struct run *) repeat_parts; /* with splits_repeats: one for each, in order */
+	struct idmap repeat_ids;
+	/* With a window or needs_timeline: all processes, and those that only it needs. */
 	VEC(struct process *) job, bystanders;
 	struct linker *linker;
 	struct tally *tally;
@@ -92,11 +102,17 @@ void run_free(struct run *run);
 PRINTF_LIKE(2) void run_warn(struct run *run, const char *format, ...);
 
 /*
- * A run of some of the processes of one that was loaded with keep_paths, and of one thread of each
+ * A run of some of the processes of one that was loaded with keep_costs, and of one thread of each
  * unless `thread` is NONE. It borrows from the whole: run_free() it first.
  */
 struct run *run_part(const struct run *whole, struct process *const *processes, size_t count,
 		     uint32_t thread);
+
+/* Without code, a reader opens on a view that needs more than totals. */
+static inline bool run_totals_suffice(const struct run *run)
+{
+	return run->selection.totals_suffice && run->catalog->has_code;
+}
 
 /* Whether the selection takes this thread. Records of other threads have been dropped already. */
 bool run_has_thread(const struct run *run, uint32_t thread);

@@ -11,13 +11,6 @@ struct tally {
 	struct rank_costs sources[SOURCE_COUNT];
 };
 
-/* A damaged file may hold any number, and must not cause undefined behaviour. */
-static void add(int64_t *sum, int64_t value)
-{
-	if (__builtin_add_overflow(*sum, value, sum))
-		*sum = value < 0 ? INT64_MIN : INT64_MAX;
-}
-
 static bool choose_metric(struct run *run, const struct metric *metric)
 {
 	struct strtab *strings = &run->catalog->strings;
@@ -44,9 +37,9 @@ static void time_thread(const struct run *run, struct process *process, const st
 	bool in_mpi = run->catalog->nodes.at[cost->path].in_mpi;
 
 	if (source == SOURCE_CALLS && in_mpi)
-		add(&time->mpi_ns, cost->self);
+		add_saturating(&time->mpi_ns, cost->self);
 	else if (source == SOURCE_SAMPLES && !in_mpi)
-		add(&time->compute_ns, cost->self);
+		add_saturating(&time->compute_ns, cost->self);
 }
 
 void tally_choose_metrics(struct run *run, struct process *process)
@@ -77,24 +70,30 @@ void tally_choose_metrics(struct run *run, struct process *process)
 	free(uses);
 }
 
+void spread_add(struct spread *spread, const struct spread *more)
+{
+	if (more->ranks && (!spread->ranks || more->min < spread->min))
+		spread->min = more->min;
+	if (more->ranks && (!spread->ranks || more->max > spread->max)) {
+		spread->max = more->max;
+		spread->slowest_rank = more->slowest_rank;
+	}
+	spread->ranks += more->ranks;
+	add_saturating(&spread->stated_total, more->stated_total);
+}
+
 static void end_rank(struct run *run)
 {
+	int64_t rank = process_rank(run->tally->latest);
+
 	for (enum source source = 0; source < SOURCE_COUNT; source++) {
 		struct rank_costs *costs = &run->tally->sources[source];
 
 		vec_each(function, &costs->touched) {
-			struct spread *spread = &run->totals[source].functions.at[*function];
 			int64_t self = costs->self.at[*function];
 
-			if (!self)
-				continue;
-			if (!spread->ranks || self < spread->min)
-				spread->min = self;
-			if (!spread->ranks || self > spread->max) {
-				spread->max = self;
-				spread->slowest_rank = process_rank(run->tally->latest);
-			}
-			spread->ranks++;
+			spread_add(&run->totals[source].functions.at[*function],
+				   &(struct spread){self, self, rank, .ranks = self != 0});
 			costs->self.at[*function] = 0;
 		}
 		costs->touched.count = 0;
@@ -106,18 +105,20 @@ static void add_cost(struct run *run, enum source source, const struct cost *cos
 	struct node_cost *total = &run->totals[source].nodes.at[cost->path];
 	struct rank_costs *costs =
 		&run->tally->sources[source == SOURCE_BLOCKED ? SOURCE_SAMPLES : source];
-	uint32_t owner = run->catalog->nodes.at[cost->path].owner;
+	const struct node *node = &run->catalog->nodes.at[cost->path];
+	uint32_t owner = run->selection.fold_mpi ? node->folded_owner : node->owner;
 
 	total->count += cost->count;
-	add(&total->self, cost->self);
+	add_saturating(&total->self, cost->self);
 	if (owner == NONE)
 		return;
 	if (!costs->self.at[owner])
 		*vec_add(&costs->touched) = owner;
-	add(&costs->self.at[owner], cost->self);
+	add_saturating(&costs->self.at[owner], cost->self);
 }
 
-void tally_add(struct run *run, const struct process *process)
+void tally_add(struct run *run, const struct process *process, const struct cost *costs,
+	       size_t count)
 {
 	const struct catalog *catalog = run->catalog;
 
@@ -133,14 +134,14 @@ void tally_add(struct run *run, const struct process *process)
 		vec_resize(&run->totals[source].functions, catalog->functions.count);
 		vec_resize(&run->tally->sources[source].self, catalog->functions.count);
 	}
-	vec_each(cost, &process->costs)
-		add_cost(run, process->metrics.at[cost->metric].source, cost);
+	for (size_t i = 0; i < count; i++)
+		add_cost(run, process->metrics.at[costs[i].metric].source, &costs[i]);
 	vec_each(inclusive, &process->inclusives) {
 		struct totals *totals = &run->totals[process->metrics.at[inclusive->metric].source];
 
-		add(&totals->functions.at[catalog->places.at[inclusive->frame].function]
-			     .stated_total,
-		    inclusive->total);
+		add_saturating(&totals->functions.at[catalog->places.at[inclusive->frame].function]
+					.stated_total,
+			       inclusive->total);
 	}
 }
 

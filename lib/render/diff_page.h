@@ -1,7 +1,7 @@
 /* diff_page.h: a comparison as one HTML page: its table, and a flame graph coloured by change. */
 #pragma once
 
-#include "analysis/diff/side.h"
+#include "analysis/diff/setup.h"
 #include "analysis/view.h"
 
 /*
@@ -9,5 +9,5 @@
  * "verdict" is coloured. The graph compares the means of the sides' trials; without one, the page
  * says why.
  */
-void diff_page_write(struct strbuf *out, const struct table *table, const struct side *a,
-		     const struct side *b, const struct view_options *viewing);
+void diff_page_write(struct strbuf *out, const struct table *table, const struct pair *pair,
+		     const struct view_options *viewing);

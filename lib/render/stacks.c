@@ -4,7 +4,6 @@
 
 #include "analysis/calltree.h"
 #include "analysis/diff/match.h"
-#include "analysis/diff/setup.h"
 
 static uint32_t intern_frame(struct stacks *stacks, const struct function *function)
 {
@@ -12,7 +11,7 @@ static uint32_t intern_frame(struct stacks *stacks, const struct function *funct
 
 	strbuf_add(&key, function->name);
 	if (stacks->compares)
-		match_plain_name(&key, &stacks->rebuilt);
+		match_plain_name(&key, stacks->rebuilt);
 	strbuf_char(&key, '\0');
 	strbuf_char(&key, (char)function->kind);
 	if (!stacks->compares)
@@ -250,13 +249,13 @@ int stacks_build(struct stacks *stacks, const struct run *run, const struct expo
 	return 0;
 }
 
-int stacks_compare(struct stacks *stacks, const struct side *a, const struct side *b,
+int stacks_compare(struct stacks *stacks, const struct pair *pair,
 		   const struct export_options *options, struct error *err)
 {
-	const struct side *sides[] = {[SIDE_SHOWN] = b, [SIDE_BASELINE] = a};
+	const struct side *sides[] = {
+		[SIDE_SHOWN] = pair->sides[1], [SIDE_BASELINE] = pair->sides[0]};
 
-	*stacks = (struct stacks){.compares = true};
-	sides_find_rebuilt(a, b, &stacks->rebuilt);
+	*stacks = (struct stacks){.compares = true, .rebuilt = &pair->rebuilt};
 	group_node(stacks, NONE, "all");
 	for (enum stack_side side = 0; side < SIDES; side++) {
 		const struct run *const *runs = (const struct run *const *)sides[side]->runs.at;
@@ -288,7 +287,6 @@ void stacks_release(struct stacks *stacks)
 	vec_release(&stacks->nodes);
 	vec_release(&stacks->frames);
 	strtab_release(&stacks->frame_ids);
-	strtab_release(&stacks->rebuilt);
 	idmap_release(&stacks->node_ids);
 }
 

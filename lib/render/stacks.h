@@ -1,7 +1,7 @@
 /* stacks.h: the tree of named frames behind folded stacks and flame graphs, of one run or two. */
 #pragma once
 
-#include "analysis/diff/side.h"
+#include "analysis/diff/setup.h"
 #include "render/export.h"
 
 enum stack_side { SIDE_SHOWN, SIDE_BASELINE, SIDES };
@@ -21,15 +21,16 @@ struct stacks {
 	bool compares;
 	size_t pruned; /* call paths that stacks_prune() dropped */
 
-	struct strtab frame_ids, rebuilt;
+	struct strtab frame_ids;
+	const struct strtab *rebuilt; /* if it compares */
 	struct idmap node_ids;
 };
 
 /* Paths that cost nothing are left out. Release the stacks in any case. */
 int stacks_build(struct stacks *stacks, const struct run *run, const struct export_options *options,
 		 struct error *err);
-/* Shows b against the baseline a, with frames matched as diff matches functions. */
-int stacks_compare(struct stacks *stacks, const struct side *a, const struct side *b,
+/* Shows B against the baseline A, with frames matched as diff matches functions. */
+int stacks_compare(struct stacks *stacks, const struct pair *pair,
 		   const struct export_options *options, struct error *err);
 void stacks_release(struct stacks *stacks);
 

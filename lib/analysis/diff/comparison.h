@@ -2,12 +2,13 @@
 #pragma once
 
 #include "analysis/diff/match.h"
-#include "analysis/diff/side.h"
+#include "analysis/diff/setup.h"
 #include "analysis/view.h"
 
 struct comparison {
-	const struct side *sides[2];
+	const struct pair *pair;
 	double scales[2]; /* what each side's values are multiplied by */
+	const char *by; /* as for view_build_by(), or NULL */
 	VEC(struct table) tables; /* one per trial, A's first */
 	struct matching matching;
 	bool paired;
@@ -17,14 +18,18 @@ struct comparison {
 	double waiting_steps[2]; /* a lone run's variance for each second of a row that may wait */
 };
 
-/* Set the sides and scales first. Release the comparison in any case. */
+/* Set the first three members first. Release the comparison in any case. */
 int comparison_build(struct comparison *comparison, const struct view *view,
 		     const struct view_options *options, struct error *err);
 void comparison_release(struct comparison *comparison);
 
-/* The change in one value per trial, such as a matched row's. */
+/* The view's main column, and a matched row's cell in it. */
+const struct column *comparison_column(const struct comparison *comparison);
+struct cell comparison_amount(const struct comparison *comparison, size_t row);
+
+/* The change in one value per trial, such as a matched row's. `type` is that of their cells. */
 struct estimate comparison_estimate(const struct comparison *comparison, const double *values,
-				    bool is_time);
+				    enum cell_type type);
 bool comparison_row_is_throttled(const struct comparison *comparison, size_t row);
 struct estimate comparison_row(const struct comparison *comparison, size_t row);
 

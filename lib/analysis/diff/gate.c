@@ -98,9 +98,10 @@ static int gate_rows(const struct comparison *comparison, struct pattern *filter
 {
 	const struct matching *matching = &comparison->matching;
 	size_t trials = comparison->tables.count, count = 0;
-	bool *picked = picked_rows(comparison, filter, &count), is_time = true;
+	bool *picked = picked_rows(comparison, filter, &count);
+	enum cell_type type = CELL_NS;
 	double *sums = xcalloc(trials, sizeof(*sums));
-	int main_column = table_flagged_column(comparison->tables.at, COLUMN_MAIN), result = -1;
+	int result = -1;
 	bool in_side[2] = {false, false};
 
 	for (size_t id = 0; id < matching->rows.count && result < 0; id++) {
@@ -111,7 +112,8 @@ static int gate_rows(const struct comparison *comparison, struct pattern *filter
 			continue;
 		for (size_t i = 0; i < trials; i++)
 			sums[i] += matching->values[id * trials + i];
-		is_time &= row->cells[main_column].type == CELL_NS;
+		if (comparison_amount(comparison, id).type != CELL_NS)
+			type = comparison_amount(comparison, id).type;
 		in_side[0] |= row->in_side[0];
 		in_side[1] |= row->in_side[1];
 		if (count > 1 && row->in_side[0] &&
@@ -124,7 +126,7 @@ static int gate_rows(const struct comparison *comparison, struct pattern *filter
 			  : in_side[1] ? " of A"
 				       : "");
 	} else if (result < 0) {
-		struct estimate sum = comparison_estimate(comparison, sums, is_time);
+		struct estimate sum = comparison_estimate(comparison, sums, type);
 
 		result = conclude(judge(&sum, percent, 1), "the rows that --filter picks", &sum,
 				  percent, table);
@@ -138,16 +140,17 @@ int comparison_gate(const struct comparison *comparison, struct pattern *filter,
 		    struct table *table, struct error *err)
 {
 	for (size_t side = 0; side < 2; side++)
-		if (side_require_whole(comparison->sides[side], err) < 0)
+		if (side_require_whole(comparison->pair->sides[side], err) < 0)
 			return error_prefix(err, "cannot gate");
 	if (filter)
 		return require_timed(comparison, filter, err)
 			       ?: gate_rows(comparison, filter, percent, table, err);
-	struct estimate wall = sides_wall_change(comparison->sides[0], comparison->sides[1], 1);
+	struct estimate wall =
+		sides_wall_change(comparison->pair->sides[0], comparison->pair->sides[1], 1);
 
 	for (size_t side = 0; side < 2; side++)
-		if (side_require_wall_time(comparison->sides[side], err) < 0)
+		if (side_require_wall_time(comparison->pair->sides[side], err) < 0)
 			return error_prefix(err, "cannot gate without --filter");
-	return conclude(judge(&wall, percent, 1), side_time_words(comparison->sides[0]), &wall,
-			percent, table);
+	return conclude(judge(&wall, percent, 1), side_time_words(comparison->pair->sides[0]),
+			&wall, percent, table);
 }

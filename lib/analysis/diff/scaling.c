@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "analysis/diff/comparison.h"
-#include "analysis/diff/setup.h"
 #include "analysis/split.h"
 #include "model/timeline.h"
 
@@ -29,6 +28,7 @@ struct scaling {
 	const struct view_options *options;
 	size_t top;
 	struct table *table;
+	struct pair pair; /* of the first two */
 };
 
 static size_t workers_of(const struct side *side)
@@ -95,8 +95,7 @@ static int add_losses(const struct scaling *scaling, const char *view, const cha
 		      size_t base_sharers, size_t sharers, struct error *err)
 {
 	struct comparison comparison = {
-		{scaling->base, scaling->side},
-		{scaling->ideal / (double)base_sharers, 1 / (double)sharers}};
+		&scaling->pair, {scaling->ideal / (double)base_sharers, 1 / (double)sharers}};
 	struct table *table = scaling->table, rows;
 
 	if (comparison_build(&comparison, view_find(view), scaling->options, err) < 0) {
@@ -199,13 +198,13 @@ int scaling_table(const struct side *given, size_t count, bool weak,
 	for (size_t i = 0; status == 0 && i < count; i++) {
 		double ideal =
 			weak ? 1 : (double)workers_of(&sides[0]) / (double)workers_of(&sides[i]);
+		struct scaling scaling = {sides, &sides[i], ideal, options, top, table};
 
 		status = side_require_whole(&sides[i], err)
 				 ?: side_require_wall_time(&sides[i], err);
-		if (status == 0)
-			status = add_run(
-				&(struct scaling){sides, &sides[i], ideal, options, top, table},
-				err);
+		pair_init(&scaling.pair, sides, &sides[i]);
+		status = status ?: add_run(&scaling, err);
+		pair_release(&scaling.pair);
 	}
 	free(sides);
 	return status;

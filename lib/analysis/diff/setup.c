@@ -1,65 +1,76 @@
-/* What differs between two sides before any time is compared. */
 #include "analysis/diff/setup.h"
 
-static void gather_builds(const struct side *side, struct strtab *names, struct strtab *builds)
+static bool is_rebuild(const struct side *earlier, const struct strtab_entry *build,
+		       size_t name_length)
 {
-	struct strbuf key = {0};
+	bool has_name = false, has_build = false;
 
-	vec_each(run, &side->runs) {
-		vec_each(process, &(*run)->processes) {
-			vec_each(module, &(*process)->modules) {
-				key.length = 0;
-				strbuf_add(&key, strtab_string(names, basename(module->path)));
-				strbuf_char(&key, '/');
-				strbuf_add(&key, module->build_id);
-				strtab_string(builds, strbuf_text(&key));
-			}
-		}
+	vec_each(run, &earlier->runs) {
+		const struct catalog *catalog = (*run)->catalog;
+
+		has_name |= strtab_find(&catalog->binary_names, build->text, name_length) != NONE;
+		has_build |= strtab_find(&catalog->builds, build->text, build->length) != NONE;
 	}
-	strbuf_release(&key);
+	return has_name && !has_build;
 }
 
-void sides_find_rebuilt(const struct side *a, const struct side *b, struct strtab *rebuilt)
+void pair_init(struct pair *pair, const struct side *a, const struct side *b)
 {
-	struct strtab names[2] = {0}, builds[2] = {0};
+	*pair = (struct pair){{a, b}};
+	vec_each(run, &b->runs) {
+		vec_each(build, &(*run)->catalog->builds.strings) {
+			size_t name_length = strcspn(build->text, "/");
 
-	gather_builds(a, &names[0], &builds[0]);
-	gather_builds(b, &names[1], &builds[1]);
-	vec_each(build, &builds[1].strings) {
-		size_t length = strcspn(build->text, "/");
+			if (is_rebuild(a, build, name_length))
+				strtab_intern(&pair->rebuilt, build->text, name_length);
+		}
+	}
+}
 
-		if (strtab_find(&names[0], build->text, length) != NONE &&
-		    strtab_find(&builds[0], build->text, build->length) == NONE)
-			strtab_intern(rebuilt, build->text, length);
-	}
-	for (size_t i = 0; i < 2; i++) {
-		strtab_release(&names[i]);
-		strtab_release(&builds[i]);
-	}
+void pair_release(struct pair *pair)
+{
+	strtab_release(&pair->rebuilt);
+}
+
+bool pair_knows_builds(const struct pair *pair)
+{
+	return pair->sides[0]->runs.at[0]->catalog->builds.strings.count &&
+	       pair->sides[1]->runs.at[0]->catalog->builds.strings.count;
+}
+
+/* An MPI's helpers take a few milliseconds to start, which is a real share of a short run. */
+static bool is_busy(int64_t cpu_ns, int64_t busiest_ns)
+{
+	enum { IDLE_RATIO = 50, SHORT_RUN_IDLE_RATIO = 5, START_NS = 10000000 };
+
+	return cpu_ns > busiest_ns / (cpu_ns < START_NS ? SHORT_RUN_IDLE_RATIO : IDLE_RATIO);
+}
+
+static size_t rank_workers(const struct run *run, const struct rank *rank)
+{
+	int64_t busiest = 0;
+	size_t busy = 0;
+
+	vec_each(thread, &rank->lead->threads)
+		busiest = MAX(busiest, thread->cpu_ns);
+	vec_each(thread, &rank->lead->threads)
+		busy += is_busy(thread->cpu_ns, busiest);
+	/* Other tools' files list threads, but not their CPU time. */
+	if (!busiest && !run->selection.has_window)
+		busy = rank->lead->threads.count;
+	/* stat and summaries know no threads. */
+	if (!rank->lead->threads.count)
+		busy = MIN(strtoul(process_info(rank->lead, "OMP_NUM_THREADS"), NULL, 10),
+			   UINT16_MAX);
+	return MAX(busy, 1);
 }
 
 size_t run_workers(const struct run *run)
 {
-	enum { IDLE_RATIO = 50 };
 	size_t workers = 0;
 
-	vec_each(rank, &run->ranks) {
-		int64_t busiest = 0;
-		size_t busy = 0;
-
-		vec_each(thread, &rank->lead->threads)
-			busiest = MAX(busiest, thread->cpu_ns);
-		vec_each(thread, &rank->lead->threads)
-			busy += thread->cpu_ns > busiest / IDLE_RATIO;
-		/* Other tools' files list threads, but not their CPU time. */
-		if (!busiest && !run->selection.has_window)
-			busy = rank->lead->threads.count;
-		/* stat and summaries know no threads. */
-		if (!rank->lead->threads.count)
-			busy = MIN(strtoul(process_info(rank->lead, "OMP_NUM_THREADS"), NULL, 10),
-				   UINT16_MAX);
-		workers += MAX(busy, 1);
-	}
+	vec_each(rank, &run->ranks)
+		workers += rank_workers(run, rank);
 	return (workers + run->repeats / 2) / run->repeats;
 }
 
@@ -94,32 +105,26 @@ static void name_side(const char *letter, const struct side *side, struct table 
 	strbuf_release(&text);
 }
 
-static void describe_differences(const struct side *a, const struct side *b, struct table *table)
+static void describe_differences(const struct pair *pair, struct table *table)
 {
 	static const char *const infos[] = {"command", "tool", "options", "cpu", "OMP_NUM_THREADS"};
-	const struct run *first = a->runs.at[0], *second = b->runs.at[0];
-	struct strtab rebuilt = {0};
+	const struct run *first = pair->sides[0]->runs.at[0], *second = pair->sides[1]->runs.at[0];
 	bool differs = note_count(table, "ranks", first->rank_count, second->rank_count);
 
 	if (first->ranks.at->lead->threads.count && second->ranks.at->lead->threads.count)
 		differs |= note_count(table, "busy threads per rank",
-				      run_workers(first) / first->rank_count,
-				      run_workers(second) / second->rank_count);
+				      rank_workers(first, first->ranks.at),
+				      rank_workers(second, second->ranks.at));
 	for (size_t i = 0; i < COUNT_OF(infos); i++)
 		differs |= note_text(table, infos[i], run_info(first, infos[i]),
 				     run_info(second, infos[i]));
 	differs |= note_text(table, "host", first->ranks.at->lead->head.host,
 			     second->ranks.at->lead->head.host);
-	sides_find_rebuilt(a, b, &rebuilt);
-	vec_each(name, &rebuilt.strings)
+	vec_each(name, &pair->rebuilt.strings)
 		table_heading(table, "binary differs: %s was rebuilt", name->text);
-	if (!differs && !rebuilt.strings.count)
+	if (!differs && !pair->rebuilt.strings.count)
 		table_heading(table, "the set-up is the same%s",
-			      first->ranks.at->lead->modules.count &&
-					      second->ranks.at->lead->modules.count
-				      ? ""
-				      : ", as far as it is recorded");
-	strtab_release(&rebuilt);
+			      pair_knows_builds(pair) ? "" : ", as far as it is recorded");
 }
 
 bool side_is_baseline(const struct side *side)
@@ -143,10 +148,10 @@ static void describe_wall_time(const struct side *a, const struct side *b, struc
 			100 * (side_is_baseline(a) ? wall.b / wall.a - 1 : wall.a / wall.b - 1));
 }
 
-void sides_describe(const struct side *a, const struct side *b, struct table *table)
+void pair_describe(const struct pair *pair, struct table *table)
 {
-	name_side("A", a, table);
-	name_side("B", b, table);
-	describe_differences(a, b, table);
-	describe_wall_time(a, b, table);
+	name_side("A", pair->sides[0], table);
+	name_side("B", pair->sides[1], table);
+	describe_differences(pair, table);
+	describe_wall_time(pair->sides[0], pair->sides[1], table);
 }

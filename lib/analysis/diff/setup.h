@@ -4,10 +4,20 @@
 #include "analysis/diff/side.h"
 #include "analysis/table.h"
 
-/* Adds the base name of each binary that both sides have, in different builds. */
-void sides_find_rebuilt(const struct side *a, const struct side *b, struct strtab *rebuilt);
+/* Two sides that are compared, A and B. */
+struct pair {
+	const struct side *sides[2];
+	struct strtab
+		rebuilt; /* the base name of each binary that both have, in different builds */
+};
+
+/* The sides are borrowed. */
+void pair_init(struct pair *pair, const struct side *a, const struct side *b);
+void pair_release(struct pair *pair);
+/* Whether their first runs say which builds they ran. */
+bool pair_knows_builds(const struct pair *pair);
 /* Adds headings that name the sides, say what differs in their set-up, and compare wall times. */
-void sides_describe(const struct side *a, const struct side *b, struct table *table);
+void pair_describe(const struct pair *pair, struct table *table);
 
 /* Whether `stat` made it. */
 bool side_is_baseline(const struct side *side);

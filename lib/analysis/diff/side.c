@@ -6,40 +6,18 @@
 /* Starting and ending a process varies by about this much. */
 static const double start_jitter_s = 0.0002, lone_start_jitter_s = 0.005;
 
-static int by_repeat(const void *left, const void *right)
-{
-	const struct process_head *a = &(*(struct process *const *)left)->head;
-	const struct process_head *b = &(*(struct process *const *)right)->head;
-
-	return a->repeat != b->repeat ? COMPARE(a->repeat, b->repeat) : process_compare(a, b);
-}
-
 void side_add(struct side *side, struct run *run)
 {
-	VEC(struct process *) all = {0};
-
 	*vec_add(&side->runs) = run;
 	/* A summary has only the mean of its repeats. */
-	if (run->repeats == 1 || run->is_summary) {
+	if (!run->repeat_parts.count)
 		*vec_add(&side->trials) = run;
-		return;
-	}
-	vec_each(process, &run->processes)
-		*vec_add(&all) = *process;
-	vec_sort(&all, by_repeat);
-	for (size_t first = 0, end = 0; first < all.count; first = end) {
-		while (end < all.count && all.at[end]->head.repeat == all.at[first]->head.repeat)
-			end++;
-		*vec_add(&side->trials) = run_part(run, all.at + first, end - first, NONE);
-	}
-	vec_release(&all);
+	vec_each(part, &run->repeat_parts)
+		*vec_add(&side->trials) = *part;
 }
 
 void side_release(struct side *side)
 {
-	vec_each(trial, &side->trials)
-		if ((*trial)->is_part)
-			run_free(*trial);
 	vec_each(run, &side->runs)
 		run_free(*run);
 	vec_release(&side->trials);

@@ -9,7 +9,7 @@ struct side {
 	VEC(struct run *) trials; /* a run itself, or parts of it */
 };
 
-/* Takes the run, which needs keep_paths if it has repeats. */
+/* Takes the run, which must have been loaded with splits_repeats. */
 void side_add(struct side *side, struct run *run);
 /* Fails if the run added last is a copy of an earlier one, or of another size. */
 int side_require_repeats(const struct side *side, struct error *err);

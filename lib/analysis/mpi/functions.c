@@ -48,9 +48,26 @@ static int build(const struct run *run, const struct view_options *options, stru
 	return 0;
 }
 
+/* One call record for each thread and function will do. */
+static void condense(const struct catalog *catalog, struct process *process)
+{
+	struct mpi_sums sums = {0};
+
+	mpi_each_call(call, process)
+		mpi_sums_add(&sums,
+			     id_pair(call->thread, node_place(catalog, call->path)->function),
+			     process, call);
+	process->mpi_calls.count = 0;
+	vec_each(sum, &sums.groups)
+		*vec_add(&process->mpi_calls) = sum->all;
+	process->mpi_sizes.count = process->mpi_peers.count = 0;
+	mpi_sums_release(&sums);
+}
+
 REGISTER(view, mpi) = {
 	.name = "mpi",
 	.summary = "calls, time and bytes of each MPI function",
 	.columns = columns,
+	.condense = condense,
 	.build = build,
 };

@@ -4,6 +4,7 @@
 #include "format/profile.h"
 #include "format/section.h"
 #include "format/timeline.h"
+#include "model/compact.h"
 
 static bool wants_timelines(const struct sources *sources)
 {
@@ -220,6 +221,38 @@ int container_add_totals(const struct container *container, struct run *run, str
 
 	lines_close(&lines);
 	return status;
+}
+
+static bool lacks_binary(const struct catalog *catalog, const struct function *function)
+{
+	return *function->module && strtab_find(&catalog->binary_names, function->module,
+						strlen(function->module)) == NONE;
+}
+
+int sources_read_setup(struct sources *sources, struct catalog *catalog, struct error *err)
+{
+	struct source_entry *list = sources->list.at;
+	/* Other tools name a function's library, but no build. */
+	size_t function = importer_of_job(list->outline->head.job) ? catalog->functions.count : 0;
+
+	for (size_t i = 0; i < sources->list.count; i++) {
+		while (function < catalog->functions.count &&
+		       !lacks_binary(catalog, &catalog->functions.at[function]))
+			function++;
+		if (function == catalog->functions.count &&
+		    !process_same_rank(list->outline, list[i].outline))
+			break;
+		struct process *process = sources_read(sources, i, NULL, err);
+
+		if (!process)
+			return -1;
+		vec_each(module, &process->modules)
+			catalog_add_binary(catalog, module);
+		process_keep_outline(process);
+		process_compact(process, &catalog->strings);
+		list[i].outline = process;
+	}
+	return 0;
 }
 
 void sources_give_outlines(struct sources *sources, struct run *run)

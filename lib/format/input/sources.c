@@ -27,15 +27,38 @@ static bool may_have_timeline(const struct source_entry *source)
 static void settle_selection(struct sources *sources)
 {
 	struct selection *selection = &sources->selection;
+	bool has_repeats = false;
 
 	vec_each(source, &sources->list) {
-		selection->keep_paths |= selection->keep_paths_of_repeats &&
-					 source->outline->head.repeat &&
-					 !(source->container && source->container->is_summary);
+		has_repeats |= source->outline->head.repeat &&
+			       !(source->container && source->container->is_summary);
 		if (selection->timeline_if_any && !selection->needs_timeline &&
 		    may_have_timeline(source))
 			selection->keep_paths = selection->needs_timeline = true;
 	}
+	selection->splits_repeats &= has_repeats;
+}
+
+static int check_ranks(const struct sources *sources, struct error *err)
+{
+	int64_t lowest = INT64_MAX, highest = 0;
+
+	vec_each(source, &sources->list) {
+		int64_t rank = process_rank(source->outline);
+
+		if (ranges_contain(&sources->selection.ranks, rank))
+			return 0;
+		lowest = MIN(lowest, rank);
+		highest = MAX(highest, rank);
+	}
+	const char *name = sources->name.data;
+	int length = (int)sources->name.length;
+
+	if (lowest >= highest)
+		return error_set(err, "%.*s has no such rank; its only one is %lld", length, name,
+				 (long long)highest);
+	return error_set(err, "%.*s has no such rank; they go from %lld to %lld", length, name,
+			 (long long)lowest, (long long)highest);
 }
 
 /* Drops the processes outside the selection, and launchers' shells. */
@@ -148,6 +171,8 @@ static int open_sources(struct sources *sources, char *const *inputs, size_t cou
 	share_files(sources);
 	if (sources_scan_files(sources, err) < 0 || sources_group_foreign(sources, err) < 0 ||
 	    sources_settle_jobs(sources, err) < 0)
+		return -1;
+	if (!sources->shared_by_files && check_ranks(sources, err) < 0)
 		return -1;
 	settle_selection(sources);
 	select_sources(sources);

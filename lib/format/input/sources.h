@@ -102,6 +102,8 @@ struct process *sources_read(struct sources *sources, size_t index, struct profi
 
 /* In place of reading the processes: the totals at a merged file's head, and then its roster. */
 int container_add_totals(const struct container *container, struct run *run, struct error *err);
+/* Between the two, reads just enough processes for selection.needs_setup. */
+int sources_read_setup(struct sources *sources, struct catalog *catalog, struct error *err);
 void sources_give_outlines(struct sources *sources, struct run *run);
 
 /* The steps of sources_open(). */

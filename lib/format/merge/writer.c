@@ -10,6 +10,7 @@
 #include "base/scratch.h"
 #include "format/merged.h"
 #include "format/timeline.h"
+#include "model/compact.h"
 #include "symbols/names.h"
 
 enum { COPY_BYTES = 256 << 10 };
@@ -158,6 +159,12 @@ static int add_to_body(struct merger *merger, const struct piece *piece, struct 
 	return 0;
 }
 
+static void keep_outline(const struct catalog *catalog, struct process *process)
+{
+	(void)catalog;
+	process_keep_outline(process);
+}
+
 static int add_process(struct merger *merger, struct piece *piece, struct error *err)
 {
 	struct sources *sources = merger->sources;
@@ -171,14 +178,14 @@ static int add_process(struct merger *merger, struct piece *piece, struct error 
 	if (!summarizing && add_to_body(merger, piece, err) < 0)
 		return -1;
 	if (!merger->run)
-		merger->run = run_new(strbuf_text(&sources->name), &(struct selection){0},
-				      names_resolver(sources->names));
+		merger->run =
+			run_new(strbuf_text(&sources->name),
+				&(struct selection){.condense = summarizing ? NULL : keep_outline},
+				names_resolver(sources->names));
 	timeline_free(process->timeline);
 	process->timeline = NULL;
 	piece->process = NULL;
 	run_link(merger->run, process);
-	if (!summarizing)
-		process_keep_outline(process);
 	return 0;
 }
 
