@@ -252,3 +252,7 @@ halo() {
 @test "knots of waiting are found in random graphs" {
 	"$BUILD/test/wait_graph"
 }
+
+@test "a stall is written within 5 s whatever came before it, and long steps cost no writes" {
+	"$BUILD/test/stall_watch"
+}

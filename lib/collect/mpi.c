@@ -205,7 +205,7 @@ static void add_rank(struct target *target)
 		.finalize_start_ns = time_or_never(target, shared->finalize_start),
 		.finalize_end_ns = time_or_never(target, shared->finalize_end),
 		.idle_ns = mpi_idle_ns(target),
-		.longest_idle_ns = state->longest_idle_ns,
+		.longest_idle_ns = state->watch.longest_idle_ns,
 		.unsure_messages = shared->unsure_messages,
 	};
 }

@@ -1,6 +1,7 @@
 /* mpi.h: what the collector's files for MPI share. See runtime/layout/mpi.h. */
 #pragma once
 
+#include "collect/stall_watch.h"
 #include "collect/target.h"
 #include "model/mpi.h"
 #include "runtime/layout/mpi.h"
@@ -14,9 +15,7 @@ struct mpi_state {
 	struct strtab strings;
 
 	uint64_t progress_ticks; /* the latest seen */
-	int64_t idle_ns, longest_idle_ns;
-	bool stall_written;
-	int stalls_ended;
+	struct stall_watch watch;
 	VEC(uint32_t) stacks; /* by thread, during a stall */
 };
 

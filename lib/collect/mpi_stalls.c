@@ -2,15 +2,10 @@
 #include "base/clock.h"
 #include "collect/mpi.h"
 
-#define STALL_NS (2 * NS_PER_SECOND + NS_PER_SECOND / 10)
 /* A thread that has not polled for this long is no longer polling. */
 #define POLLING_NS (2 * NS_PER_SECOND)
 
-enum {
-	/* A rank that has come out of this many stalls is only one with long steps. */
-	FORGIVEN_STALLS = 8,
-	MOST_REQUESTS = 64,
-};
+enum { MOST_REQUESTS = 64 };
 
 static uint64_t latest_progress(struct target *target)
 {
@@ -53,31 +48,45 @@ static void take_stacks(struct target *target)
 	}
 }
 
+static int64_t ns_between(const struct target *target, uint64_t ticks, uint64_t now_ticks)
+{
+	return now_ticks > ticks ? target_ns(target, now_ticks - ticks) : 0;
+}
+
+static uint32_t count_waiters(struct target *target, uint64_t now_ticks)
+{
+	const struct shm_thread *shared;
+	uint32_t waiters = 0;
+
+	for (uint32_t id = 0; (shared = target_thread(target, id)); id++) {
+		const struct shm_mpi_thread *thread = mpi_thread(target, shared);
+
+		waiters += thread && (thread->inside || (thread->found_nothing &&
+							 ns_between(target, thread->left_ticks,
+								    now_ticks) < POLLING_NS));
+	}
+	return waiters;
+}
+
 void mpi_watch_for_stall(struct target *target)
 {
 	struct mpi_state *state = mpi_state(target);
 	uint64_t progress = latest_progress(target), now = clock_ticks();
-	int64_t idle_ns = now > progress ? target_ns(target, now - progress) : 0;
+	struct standstill rank = {ns_between(target, progress, now), count_waiters(target, now)};
+	bool is_due = false;
 
 	if (progress != state->progress_ticks) {
-		/* The file must not go on accusing a rank that has moved on. */
-		if (state->stall_written)
-			target_write_soon(target);
-		state->stalls_ended += state->stall_written;
-		state->stall_written = false;
+		/* A slow MPI_Init says nothing of the job's steps. */
+		if (state->progress_ticks <= state->shared->init_start)
+			state->watch.seen.idle_ns = 0;
+		is_due = stall_watch_progress(&state->watch);
 		state->stacks.count = 0;
-		if (state->progress_ticks > state->shared->init_start)
-			state->longest_idle_ns = MAX(state->longest_idle_ns, state->idle_ns);
 		state->progress_ticks = progress;
 	}
-	state->idle_ns = idle_ns;
-	if (target->ended || state->shared->finalize_end || state->stall_written)
-		return;
-	if (idle_ns >= STALL_NS &&
-	    (state->stalls_ended < FORGIVEN_STALLS || idle_ns >= 2 * state->longest_idle_ns)) {
-		state->stall_written = true;
+	if (stall_watch_look(&state->watch, rank) && !state->shared->finalize_end)
+		is_due = true;
+	if (is_due && !target->ended)
 		target_write_soon(target);
-	}
 }
 
 static void add_request(struct target *target, uint32_t thread, const struct shm_mpi_request *open)
@@ -171,7 +180,10 @@ void mpi_add_positions(struct target *target)
 
 	if (state->shared->finalize_end)
 		return;
-	if (mpi_idle_ns(target) >= NS_PER_SECOND && !(target->ended && state->stacks.count))
+	state->watch.written =
+		(struct standstill){mpi_idle_ns(target), count_waiters(target, clock_ticks())};
+	if (state->watch.written.idle_ns >= NS_PER_SECOND &&
+	    !(target->ended && state->stacks.count))
 		take_stacks(target);
 	for (uint32_t id = 0; (shared = target_thread(target, id)); id++) {
 		const struct shm_mpi_thread *thread = mpi_thread(target, shared);
