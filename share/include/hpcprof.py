@@ -22,13 +22,13 @@ __all__ = ["region", "region_begin", "region_end", "enable", "disable"]
 # This and the table mirror hpcprof.h, which explains them. The calls are too short to be worth
 # releasing the interpreter's lock.
 _GREETING = 0x6870
-_WITH_NAME = ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_size_t)
+_FUNCTION = ctypes.PYFUNCTYPE(None)
 
 
 class _Table(ctypes.Structure):
     _fields_ = [
-        ("region_begin", _WITH_NAME),
-        ("region_end", _WITH_NAME),
+        ("region_begin", _FUNCTION),
+        ("region_end", _FUNCTION),
         ("unused", ctypes.c_void_p * 6),
         ("set_enabled", ctypes.PYFUNCTYPE(None, ctypes.c_int)),
     ]
@@ -46,58 +46,63 @@ def _find_runtime():
 
 
 _runtime = _find_runtime()
-_begin = _runtime.region_begin if _runtime else None
-_end = _runtime.region_end if _runtime else None
+_begin = _end = None
+if _runtime:
+    _begin, _end = _runtime.region_begin, _runtime.region_end
+    # Converting the arguments takes longer than the call, so each region does that once.
+    _begin.argtypes = _end.argtypes = None
 
 
-def _encode(name):
-    return name.encode("utf-8", "backslashreplace")
+class _Region:
+    __slots__ = ("_name",)
+
+    def __init__(self, name):
+        text = name.encode("utf-8", "backslashreplace")
+        self._name = (ctypes.c_char_p.from_param(text), ctypes.c_size_t.from_param(len(text)))
+
+    def __enter__(self):
+        if _begin:
+            _begin(*self._name)
+        return self
+
+    def __exit__(self, kind, value, traceback):
+        if _end:
+            _end(*self._name)
+
+    def __call__(self, function):
+        if not _runtime:
+            return function
+        name = self._name
+
+        @functools.wraps(function)
+        def measured(*args, **keywords):
+            _begin(*name)
+            try:
+                return function(*args, **keywords)
+            finally:
+                _end(*name)
+
+        return measured
+
+
+@functools.lru_cache(maxsize=4096)
+def region(name):
+    """A region for a `with` statement, or for each call of a function that it decorates."""
+    if not isinstance(name, str):
+        raise TypeError('a region needs a name, as in hpcprof.region("solve")')
+    return _Region(name)
 
 
 def region_begin(name):
     """Begins a region, which must end on the same thread. Regions may nest or overlap."""
     if _begin:
-        text = _encode(name)
-        _begin(text, len(text))
+        _begin(*region(name)._name)
 
 
 def region_end(name):
     """Ends the innermost open region of that name."""
     if _end:
-        text = _encode(name)
-        _end(text, len(text))
-
-
-class region:
-    """A region for a `with` statement, or for each call of a function that it decorates."""
-
-    __slots__ = ("_text", "_length")
-
-    def __init__(self, name):
-        if not isinstance(name, str):
-            raise TypeError('a region needs a name, as in hpcprof.region("solve")')
-        self._text = _encode(name)
-        self._length = len(self._text)
-
-    def __enter__(self):
-        if _begin:
-            _begin(self._text, self._length)
-        return self
-
-    def __exit__(self, *exception):
-        if _end:
-            _end(self._text, self._length)
-
-    def __call__(self, function):
-        if not _runtime:
-            return function
-
-        @functools.wraps(function)
-        def measured(*args, **keywords):
-            with self:
-                return function(*args, **keywords)
-
-        return measured
+        _end(*region(name)._name)
 
 
 def _tell_stat(command):
