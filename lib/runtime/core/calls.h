@@ -5,8 +5,6 @@
 #include "runtime/layout/calls.h"
 #include "runtime/trace/trace.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 /*
  * Where each call that a thread has made led to; its SHM_CALLS part. Neither the number of a node's
  * children nor the order of the calls slows the search. Recursion may lead to a node elsewhere.
@@ -117,7 +115,7 @@ struct moment {
 
 ALWAYS_INLINE struct moment calls_moment(const struct rt_thread *thread, uint64_t ticks)
 {
-	uint64_t clock = atomic_load_explicit(&thread->shm->measured_clock, memory_order_relaxed);
+	uint64_t clock = PEEK(thread->shm->measured_clock);
 
 	return (struct moment){ticks, measured_ticks(clock, ticks), clock_is_paused(clock)};
 }
@@ -169,8 +167,7 @@ ALWAYS_INLINE uint64_t calls_switch(struct rt_thread *thread, struct shm_call *c
 
 static inline bool rt_paused(const struct rt_thread *thread)
 {
-	return clock_is_paused(
-		atomic_load_explicit(&thread->shm->measured_clock, memory_order_relaxed));
+	return clock_is_paused(PEEK(thread->shm->measured_clock));
 }
 
 ALWAYS_INLINE void calls_enter(struct rt_thread *thread, struct shm_call *child, uint64_t ticks)

@@ -14,8 +14,12 @@
 #define SHARED \
 	__attribute__((visibility("default"))) /* between our libraries; named hpcprof_rt_* */
 #define SIGNAL_SAFE
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+/* A relaxed load. After a real one, GCC forgets all that it had read from memory. */
+#define PEEK(atomic) (*(const volatile __typeof__((void)0, (atomic)) *)&(atomic))
 
 /* Frames to put in place of a worker's outer frames: the call path that opened its OpenMP region.
  */

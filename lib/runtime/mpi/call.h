@@ -4,6 +4,9 @@
  * A wrapper stores its arguments in a struct call, under the names that its row of
  * layout/mpi_functions.def gives them, and passes them on from there. In between, the call's action
  * looks at them, and may put a status of its own in place of an ignored one.
+ *
+ * Inline code is given the call's function beside the call. In the wrappers of frequent functions
+ * that is a constant, and the compiler drops all that the function does not need.
  */
 #pragma once
 
@@ -77,8 +80,8 @@ struct function {
 struct operation {
 	struct mpi_envelope envelope;
 	struct comm *comm;
-	uint64_t sent_bytes,
-		received_bytes; /* the latter is only the room, if a status will tell */
+	uint64_t sent_bytes;
+	uint64_t received_bytes; /* only the room, if a status will tell */
 	uint64_t buffer; /* of a message sent */
 	const struct function *function;
 	int64_t count, receive_count; /* these four are for the timeline and announcements */
@@ -105,7 +108,7 @@ struct mpi_thread {
 	uint32_t handle_room, instant_room;
 	void *statuses; /* stands in for ignored ones */
 	size_t status_room;
-	struct known_frames *frames; /* see sites.c */
+	struct known_frames *frames; /* see sites.h */
 	uint32_t announcements_stuck_at;
 };
 
@@ -117,7 +120,7 @@ struct call {
 	struct shm_mpi_call *totals;
 	struct operation operation;
 	bool counted; /* it did not begin in a pause */
-	uint64_t epoch; /* see requests.c */
+	uint64_t epoch; /* see request_table.h */
 	struct request *first_request; /* the first that it was given that is not null */
 	size_t first_index;
 	struct call *self; /* while it is in flight */
@@ -126,56 +129,59 @@ struct call {
 
 typedef void (*mpi_code)(void);
 
-/*
- * Returns the definition to call: that of MPI_NAME or, if `profiling`, of PMPI_NAME. `site` is the
- * wrapper's return address. call_end() must follow, and returns `result`.
- */
-mpi_code call_begin(struct call *call, uint32_t id, bool profiling, word site);
-int call_end(struct call *call, int result);
-
 /* NULL if the thread cannot be measured. */
 struct mpi_thread *thread_attach(void);
 /* Whether MPI, a callback or another tool is making this call on behalf of the one in flight. */
 bool thread_is_nested(struct mpi_thread *thread, const struct call *call);
 
+/* Gives an array in shared memory room for `count` items, keeping the first `kept`. */
+bool grow_shared(shm_offset *array, uint32_t *room, size_t item_bytes, size_t count, size_t kept);
+
 /* "PMPI_Send", and so "MPI_Send" one character on. */
 const char *function_name(uint32_t id);
 
-FAST_PATH int64_t count_of(const struct call *call, word argument)
+ALWAYS_INLINE int64_t count_of(const struct function *function, word argument)
 {
-	int64_t count = call->function->wide ? (int64_t)argument : (int)argument;
+	int64_t count = function->wide ? (int64_t)argument : (int)argument;
 
 	return count > 0 ? count : 0;
 }
 
-FAST_PATH size_t request_count(const struct call *call)
+ALWAYS_INLINE size_t request_count(const struct call *call, const struct function *function)
 {
-	return HAS(call, length) ? count_of(call, call->arg.length) : 1;
+	return TAKES(function, length) ? count_of(function, call->arg.length) : 1;
 }
 
-FAST_PATH bool is_collective(const struct function *function)
+/* Whether the operation starts and ends within the call, rather than belonging to a request. */
+ALWAYS_INLINE bool is_blocking(const struct function *function)
+{
+	return !(function->has & (ARGUMENT_BIT(request) | ARGUMENT_BIT(persistent) |
+				  ARGUMENT_BIT(requests) | ARGUMENT_BIT(flag)));
+}
+
+ALWAYS_INLINE bool is_collective(const struct function *function)
 {
 	return mpi_class_is_collective(function->class) || function->id == MPI_ID_Finalize;
 }
 
 /* These serve a thread that is being measured. */
-FAST_PATH struct rt_thread *this_core(void)
+ALWAYS_INLINE struct rt_thread *this_core(void)
 {
 	return &hpcprof_rt_thread;
 }
 
-FAST_PATH void *block_at(shm_offset offset)
+ALWAYS_INLINE void *block_at(shm_offset offset)
 {
 	return rt_at(this_core(), offset);
 }
 
-FAST_PATH shm_offset offset_of(const void *block)
+ALWAYS_INLINE shm_offset offset_of(const void *block)
 {
 	return block ? rt_offset(this_core(), block) : 0;
 }
 
 /* Zeroed, and never freed. NULL if memory is full. */
-FAST_PATH void *new_block(size_t bytes)
+ALWAYS_INLINE void *new_block(size_t bytes)
 {
 	return hpcprof_rt_alloc(this_core(), bytes);
 }

@@ -1,14 +1,15 @@
-/* callers.c: the binaries that call MPI, and the definitions that their names resolve to. */
+#include "runtime/mpi/callers.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <stdlib.h>
-
-#include "runtime/mpi/sites.h"
 
 enum { PAGE_BYTES = 4096, ERROR_OTHER = 16 };
 
 static struct caller *_Atomic newest_caller;
 _Atomic uint64_t caller_unloads;
+struct caller no_caller;
+__thread struct caller *last_caller = &no_caller;
 
 struct binary {
 	word address; /* to look for, or else 0 to take the one at `index` */
@@ -55,7 +56,7 @@ static SLOW_PATH struct caller *add_caller(word address)
 	}
 	caller = calloc(1, sizeof(*caller) + strlen(binary.path) + 1);
 	if (!caller)
-		return NULL;
+		return &no_caller;
 	caller->start = binary.start;
 	caller->size = binary.size;
 	caller->path = strcpy((char *)(caller + 1), binary.path);
@@ -68,7 +69,7 @@ static SLOW_PATH struct caller *add_caller(word address)
 struct caller *caller_find(word address)
 {
 	for (struct caller *caller = newest_caller; caller; caller = caller->older)
-		if (address - caller->start < caller->size)
+		if (caller_holds(caller, address))
 			return caller;
 	return add_caller(address);
 }
@@ -77,7 +78,7 @@ static mpi_code look_in(void *scope, const char *name, struct caller *caller)
 {
 	void *code = dlsym(scope, name);
 
-	if (code && caller)
+	if (code && caller != &no_caller)
 		caller->measured = library_adopt(scope);
 	return (mpi_code)code;
 }
@@ -123,7 +124,7 @@ SLOW_PATH mpi_code caller_resolve(struct caller *caller, uint32_t id, bool profi
 	const char *name = function_name(id) + !profiling;
 	mpi_code code = look_in(RTLD_NEXT, name, caller);
 
-	if (!code && caller)
+	if (!code && caller->path)
 		code = look_near(caller->path, name, caller);
 	for (size_t index = 0; !code; index++) {
 		struct binary binary = {.index = index};
@@ -135,14 +136,14 @@ SLOW_PATH mpi_code caller_resolve(struct caller *caller, uint32_t id, bool profi
 	dlerror(); /* the program must not take our failed lookups for its own */
 	if (!code)
 		return report_missing(id);
-	if (caller)
+	if (caller != &no_caller)
 		caller->next[id][profiling] = code;
 	return code;
 }
 
 static bool defines(const struct caller *caller, void *scope, const char *name)
 {
-	return (word)dlsym(scope, name) - caller->start < caller->size;
+	return caller_holds(caller, (word)dlsym(scope, name));
 }
 
 SLOW_PATH void caller_classify(struct caller *caller, uint32_t id)

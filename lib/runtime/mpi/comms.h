@@ -31,17 +31,17 @@ struct binding {
 enum { BINDING_BITS = 10 };
 HIDDEN extern struct binding *_Atomic comm_bindings[1 << BINDING_BITS];
 
-FAST_PATH struct binding *binding_of(word handle)
+ALWAYS_INLINE struct binding *binding_of(word handle)
 {
-	struct binding *binding = comm_bindings[hash_word(handle, BINDING_BITS)];
+	struct binding *binding = PEEK(comm_bindings[hash_word(handle, BINDING_BITS)]);
 
-	while (binding && binding->handle != handle)
+	while (likely(binding) && unlikely(PEEK(binding->handle) != handle))
 		binding = binding->next;
 	return binding;
 }
 
 /* Of a communicator, window, file or matched message. NULL if it is not known. */
-FAST_PATH struct comm *comm_of(word handle)
+ALWAYS_INLINE struct comm *comm_of(word handle)
 {
 	struct binding *binding = binding_of(handle);
 
@@ -63,7 +63,7 @@ void comm_set_name(struct comm *comm, const char *name);
 void comm_find_neighbors(struct comm *comm, word handle);
 
 /* The peer that a rank, or one of MPI's codes for one, stands for. */
-FAST_PATH int32_t comm_peer(const struct comm *comm, int rank)
+ALWAYS_INLINE int32_t comm_peer(const struct comm *comm, int rank)
 {
 	if (unlikely(!comm || (uint32_t)rank >= (uint32_t)comm->addressed->size))
 		return rank == mpi.dialect.any_source ? MPI_PEER_ANY : MPI_PEER_NONE;
@@ -77,7 +77,7 @@ FAST_PATH int32_t comm_peer(const struct comm *comm, int rank)
 }
 
 /* The status, with a peer in place of its source. */
-FAST_PATH struct status comm_status(const struct comm *comm, word array, size_t index)
+ALWAYS_INLINE struct status comm_status(const struct comm *comm, word array, size_t index)
 {
 	struct status status = status_at(array, index);
 
@@ -85,7 +85,7 @@ FAST_PATH struct status comm_status(const struct comm *comm, word array, size_t 
 	return status;
 }
 
-FAST_PATH bool comm_is_inter(const struct comm *comm)
+ALWAYS_INLINE bool comm_is_inter(const struct comm *comm)
 {
 	return comm->addressed != comm->group;
 }

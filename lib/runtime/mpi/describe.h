@@ -4,7 +4,7 @@
 #include "runtime/mpi/life.h"
 #include "runtime/mpi/payload.h"
 
-FAST_PATH struct comm *comm_given(struct call *call, const struct function *function)
+ALWAYS_INLINE struct comm *comm_given(struct call *call, const struct function *function)
 {
 	const struct arguments *arg = &call->arg;
 
@@ -19,14 +19,14 @@ FAST_PATH struct comm *comm_given(struct call *call, const struct function *func
 	return function->id == MPI_ID_Finalize ? comm_of(mpi.dialect.world) : NULL;
 }
 
-FAST_PATH int64_t message_count(const struct call *call, const struct function *function,
-				word count)
+ALWAYS_INLINE int64_t message_count(const struct call *call, const struct function *function,
+				    word count)
 {
-	return count_of(call, count) *
+	return count_of(function, count) *
 	       (unlikely(TAKES(function, partitions)) ? (int)call->arg.partitions : 1);
 }
 
-FAST_PATH void describe_send(struct call *call, const struct function *function)
+ALWAYS_INLINE void describe_send(struct call *call, const struct function *function)
 {
 	struct operation *operation = &call->operation;
 	const struct arguments *arg = &call->arg;
@@ -39,7 +39,7 @@ FAST_PATH void describe_send(struct call *call, const struct function *function)
 			payload_sent(call, message_count(call, function, arg->count), arg->type);
 }
 
-FAST_PATH void describe_receive(struct call *call, const struct function *function)
+ALWAYS_INLINE void describe_receive(struct call *call, const struct function *function)
 {
 	struct operation *operation = &call->operation;
 	const struct arguments *arg = &call->arg;
@@ -48,11 +48,10 @@ FAST_PATH void describe_receive(struct call *call, const struct function *functi
 		operation->envelope.from = comm_peer(operation->comm, (int)arg->from);
 		operation->envelope.receive_tag = tag_of(arg->rtag);
 	}
-	/* The status tells what arrived, so the room is for show, or for when the status is unset.
-	 */
+	/* The status tells what arrived. The room is for show, or for when the status is unset. */
 	if (function->action == ACTION_EXCHANGE && !TAKES(function, rcount))
 		operation->received_bytes =
-			payload_received(call, count_of(call, arg->count), arg->type);
+			payload_received(call, count_of(function, arg->count), arg->type);
 	else if (unlikely(trace_is_on(this_core()) || mpi.shared->announcing ||
 			  function->action == ACTION_EXCHANGE) &&
 		 TAKES(function, rcount))
@@ -61,7 +60,7 @@ FAST_PATH void describe_receive(struct call *call, const struct function *functi
 }
 
 /* Fills in the operation, whose communicator is set already. */
-FAST_PATH void describe(struct call *call, const struct function *function)
+ALWAYS_INLINE void describe(struct call *call, const struct function *function)
 {
 	struct operation *operation = &call->operation;
 
@@ -79,7 +78,7 @@ FAST_PATH void describe(struct call *call, const struct function *function)
 		break;
 	case ACTION_BROADCAST ... ACTION_NEIGHBOR_ALL:
 		if (likely(operation->comm))
-			payload_of_collective(call);
+			payload_of_collective(call, function);
 		break;
 	case ACTION_TRANSFER ... ACTION_READ:
 		payload_of_transfer(call);

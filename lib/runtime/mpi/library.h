@@ -15,7 +15,6 @@
 
 #define HIDDEN __attribute__((visibility("hidden")))
 #define SLOW_PATH __attribute__((noinline, cold))
-#define FAST_PATH static inline __attribute__((always_inline))
 
 static inline void restore_errno(const int *saved)
 {
@@ -95,18 +94,18 @@ bool library_adopt(void *scope);
 /* After MPI_Init: what can only be learnt from a running MPI. */
 void library_started(void);
 
-FAST_PATH word handle_of(word argument)
+ALWAYS_INLINE word handle_of(word argument)
 {
 	return argument & mpi.handle_mask;
 }
 
-FAST_PATH word handle_at(word array, size_t index)
+ALWAYS_INLINE word handle_at(word array, size_t index)
 {
 	return mpi.dialect.handle_bytes == sizeof(uint32_t) ? ((const uint32_t *)array)[index]
 							    : ((const word *)array)[index];
 }
 
-FAST_PATH int int_at(word pointer)
+ALWAYS_INLINE int int_at(word pointer)
 {
 	return *(const int *)pointer;
 }
@@ -117,7 +116,7 @@ struct status {
 	uint64_t bytes;
 };
 
-FAST_PATH struct status status_at(word array, size_t index)
+ALWAYS_INLINE struct status status_at(word array, size_t index)
 {
 	const char *raw = (const char *)array + index * mpi.dialect.status_bytes;
 	const int *named = (const int *)(raw + mpi.dialect.status_source);
@@ -143,19 +142,19 @@ FAST_PATH struct status status_at(word array, size_t index)
 	return status;
 }
 
-FAST_PATH int32_t tag_of(word argument)
+ALWAYS_INLINE int32_t tag_of(word argument)
 {
 	return (int)argument == mpi.dialect.any_tag ? MPI_TAG_ANY : (int)argument;
 }
 
 /* Mixes a value into a digest. */
-FAST_PATH uint64_t digest_add(uint64_t digest, uint64_t value)
+ALWAYS_INLINE uint64_t digest_add(uint64_t digest, uint64_t value)
 {
 	digest = (digest ^ value) * 0x9e3779b97f4a7c15 + 1;
 	return digest ^ digest >> 29;
 }
 
-FAST_PATH uint32_t hash_word(word value, int bits)
+ALWAYS_INLINE uint32_t hash_word(word value, int bits)
 {
 	return (uint32_t)(value * 0x9e3779b97f4a7c15 >> (64 - bits));
 }

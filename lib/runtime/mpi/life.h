@@ -9,7 +9,7 @@ void life_note(struct call *call);
 void life_before(struct call *call);
 void life_after(struct call *call);
 
-FAST_PATH word freed_handle(const struct call *call)
+ALWAYS_INLINE word freed_handle(const struct call *call)
 {
 	word variable = HAS(call, old_comm)     ? call->arg.old_comm
 			: HAS(call, old_window) ? call->arg.old_window

@@ -76,9 +76,10 @@ static uint64_t shares(struct call *call, enum direction direction, int first, i
 		word types = !many_types ? 0 : out ? arg->types : arg->rtypes;
 
 		for (int i = first; counts && i < first + members; i++) {
-			int64_t share = count_of(call, call->function->wide
-							       ? ((const word *)counts)[i]
-							       : ((const uint32_t *)counts)[i]);
+			int64_t share =
+				count_of(call->function, call->function->wide
+								 ? ((const word *)counts)[i]
+								 : ((const uint32_t *)counts)[i]);
 
 			if (!share || (i < 64 && absent >> i & 1))
 				continue;
@@ -88,7 +89,7 @@ static uint64_t shares(struct call *call, enum direction direction, int first, i
 					 datatype_of(call->thread, handle_at(types, i))->bytes;
 		}
 	} else {
-		count = count_of(call, out ? arg->count : arg->rcount) *
+		count = count_of(call->function, out ? arg->count : arg->rcount) *
 			(members - __builtin_popcountll(absent));
 	}
 	if (many_types || !count)
@@ -112,8 +113,7 @@ static void describe_neighbors(struct call *call)
 		operation->sent_bytes = shares(call, OUT, 0, 1, 0);
 }
 
-/* Those whose counts are per member. */
-static __attribute__((noinline)) void describe_shares(struct call *call, bool is_root, bool is_leaf)
+void payload_of_shares(struct call *call, bool is_root, bool is_leaf)
 {
 	struct operation *operation = &call->operation;
 	const struct comm *comm = operation->comm;
@@ -148,37 +148,6 @@ static __attribute__((noinline)) void describe_shares(struct call *call, bool is
 	}
 }
 
-void payload_of_collective(struct call *call)
-{
-	struct operation *operation = &call->operation;
-	const struct comm *comm = operation->comm;
-	enum action action = call->function->action;
-	/* Between two groups the root brings no share of its own, and its group stands by. */
-	bool is_root = true, is_leaf = true;
-
-	if (HAS(call, root)) {
-		int root = (int)call->arg.root;
-
-		is_root = root == (comm_is_inter(comm) ? mpi.dialect.root : comm->shared.rank);
-		is_leaf = root >= 0;
-		operation->envelope.to = is_root ? mpi.shared->rank : comm_peer(comm, root);
-		if (!is_root && !is_leaf)
-			return;
-	}
-	if (action > ACTION_EXSCAN) {
-		describe_shares(call, is_root, is_leaf);
-		return;
-	}
-
-	uint64_t bytes = payload_sent(call, count_of(call, call->arg.count), call->arg.type);
-	bool receives = action == ACTION_BROADCAST ? !is_root
-			: action == ACTION_EXSCAN  ? comm->shared.rank > 0
-						   : is_root;
-
-	operation->sent_bytes = is_leaf || action == ACTION_BROADCAST ? bytes : 0;
-	operation->received_bytes = receives ? bytes : 0;
-}
-
 void payload_of_transfer(struct call *call)
 {
 	struct operation *operation = &call->operation;
@@ -195,8 +164,9 @@ void payload_of_transfer(struct call *call)
 		return;
 	}
 	if (HAS(call, count) && !only_reads)
-		operation->sent_bytes = payload_sent(call, count_of(call, arg->count), arg->type);
+		operation->sent_bytes =
+			payload_sent(call, count_of(call->function, arg->count), arg->type);
 	if (HAS(call, rcount))
 		operation->received_bytes =
-			payload_received(call, count_of(call, arg->rcount), arg->rtype);
+			payload_received(call, count_of(call->function, arg->rcount), arg->rtype);
 }

@@ -1,32 +1,12 @@
-/*
- * sites.c: steps out through the frames of a binding or a tool to the program's own call.
- *
- * The outermost of those frames also tells whether the program asked for this function at all: a
- * binding may build a datatype on its way to a send, and a tool may add calls of its own.
- */
 #include "runtime/mpi/sites.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "runtime/unwind/machine.h"
+enum { FIRST_FRAMES = 64 };
 
-enum { MOST_STEPS = 32, FIRST_FRAMES = 64 };
-enum { SERVES_ANY = MPI_FUNCTIONS, SERVES_UNMEASURED };
-
-struct known_frame {
-	word address; /* a return address */
-	struct rt_frame_rule rule;
-	bool is_last; /* it is the program's, or cannot be stepped out of */
-	uint16_t serves; /* the function that it is named after */
-};
-
-struct known_frames {
-	uint64_t unloads;
-	uint32_t mask, count;
-	struct known_frame at[];
-};
+_Atomic int16_t wrapper_frame_bytes[MPI_FUNCTIONS][2];
 
 static bool skip_prefix(const char **text, const char *prefix)
 {
@@ -66,16 +46,6 @@ static uint16_t function_served(word address)
 	return SERVES_UNMEASURED;
 }
 
-FAST_PATH struct known_frame *slot_of(struct known_frames *frames, word address)
-{
-	for (uint32_t slot = hash_word(address, 32);; slot++) {
-		struct known_frame *frame = &frames->at[slot & frames->mask];
-
-		if (likely(frame->address == address) || !frame->address)
-			return frame;
-	}
-}
-
 /* Gives the thread a larger table, or an empty one if code has been unloaded. */
 static SLOW_PATH bool renew_frames(struct mpi_thread *thread)
 {
@@ -88,7 +58,8 @@ static SLOW_PATH bool renew_frames(struct mpi_thread *thread)
 
 	if (!frames)
 		return false;
-	*frames = (struct known_frames){unloads, slots - 1, kept ? old->count : 0};
+	*frames = (struct known_frames){unloads, kept ? old->program : &no_caller, slots - 1,
+					kept ? old->count : 0};
 	for (uint32_t slot = 0; slot < kept; slot++)
 		if (old->at[slot].address)
 			*slot_of(frames, old->at[slot].address) = old->at[slot];
@@ -97,61 +68,40 @@ static SLOW_PATH bool renew_frames(struct mpi_thread *thread)
 	return true;
 }
 
-static SLOW_PATH const struct known_frame *learn(struct mpi_thread *thread, word address,
-						 uint32_t id)
+SLOW_PATH const struct known_frame *sites_learn(struct mpi_thread *thread, word address,
+						uint32_t id)
 {
 	KEEP_ERRNO;
 	static const struct known_frame unknown = {.is_last = true};
 	struct caller *caller = caller_find(address);
 	struct known_frame frame = {.address = address, .is_last = true, .serves = SERVES_ANY};
 
-	if (!caller || (2 * thread->frames->count > thread->frames->mask && !renew_frames(thread)))
+	if (caller == &no_caller ||
+	    (2 * thread->frames->count > thread->frames->mask && !renew_frames(thread)))
 		return &unknown;
 	if (caller->role == ROLE_UNKNOWN)
 		caller_classify(caller, id);
 	if (caller->role == ROLE_GO_BETWEEN) {
 		frame.is_last = !hpcprof_rt_frame_rule(this_core(), address, &frame.rule);
 		frame.serves = function_served(address);
+	} else {
+		thread->frames->program = caller;
 	}
 	thread->frames->count++;
 	return memcpy(slot_of(thread->frames, address), &frame, sizeof(frame));
 }
 
-FAST_PATH const struct known_frame *frame_at(struct mpi_thread *thread, word address, uint32_t id)
+SLOW_PATH bool sites_prepare(struct mpi_thread *thread, uint32_t id, bool profiling,
+			     word in_wrapper)
 {
-	const struct known_frame *frame = slot_of(thread->frames, address);
+	struct rt_frame_rule rule;
 
-	return likely(frame->address) ? frame : learn(thread, address, id);
-}
-
-word site_behind(struct mpi_thread *thread, const struct call *call, word site, word in_wrapper)
-{
-	const struct function *function = call->function;
-
-	if (unlikely(!thread->frames || thread->frames->unloads != caller_unloads) &&
-	    !renew_frames(thread))
-		return site;
-
-	/* A frame pointer points to where the caller's was saved. */
-	const struct known_frame *frame = frame_at(thread, in_wrapper, function->id);
-	word sp = (word)call->frame - frame->rule.fp_offset, fp = *call->frame;
-	uint16_t serves = SERVES_ANY;
-
-	if (unlikely(!frame->rule.fp_offset))
-		return site;
-	for (int steps = 0; steps < MOST_STEPS; steps++) {
-		frame = frame_at(thread, site, function->id);
-		if (frame->is_last)
-			break;
-		serves = frame->serves;
-		sp = (frame->rule.from_fp ? fp : sp) + frame->rule.cfa_offset;
-		site = strip_return_address(*(const word *)(sp + frame->rule.return_offset));
-		if (frame->rule.fp_offset)
-			fp = *(const word *)(sp + frame->rule.fp_offset);
-	}
-	/* However MPI is started or ended, that must be seen. */
-	if (serves == SERVES_ANY || serves == function->id - function->wide ||
-	    serves == function->id || function->action >= ACTION_INIT)
-		return site;
-	return 0;
+	if (!in_wrapper)
+		in_wrapper = (word)__builtin_return_address(0);
+	if ((!thread->frames || thread->frames->unloads != caller_unloads) && !renew_frames(thread))
+		return false;
+	if (!hpcprof_rt_frame_rule(this_core(), in_wrapper, &rule) || !rule.fp_offset)
+		return false;
+	wrapper_frame_bytes[id][profiling] = (int16_t)-rule.fp_offset;
+	return true;
 }

@@ -38,7 +38,7 @@ static void wrap_one(struct call *call)
 
 static void wrap_several(struct call *call)
 {
-	size_t count = count_of(call, call->arg.a);
+	size_t count = count_of(call->function, call->arg.a);
 	char **commands = count ? new_block(count * sizeof(*commands)) : NULL;
 	char ***arguments = count ? new_block(count * sizeof(*arguments)) : NULL;
 	static char *none[1];

@@ -1,4 +1,4 @@
-/* thread.c: a thread's state, and the call that it has in flight. */
+/* thread.c: a thread's state, its arrays, and the call that it has in flight. */
 #include "runtime/mpi/call.h"
 
 enum { NESTED_MOST_STACK_BYTES = 16 << 20 };
@@ -44,6 +44,20 @@ bool thread_is_nested(struct mpi_thread *thread, const struct call *call)
 		return true;
 	abandon_call(thread);
 	return false;
+}
+
+SLOW_PATH bool grow_shared(shm_offset *array, uint32_t *room, size_t item_bytes, size_t count,
+			   size_t kept)
+{
+	size_t wanted = 2 * count + 8;
+	void *larger = wanted <= UINT32_MAX ? new_block(wanted * item_bytes) : NULL;
+
+	if (!larger)
+		return false;
+	memcpy(larger, block_at(*array), kept * item_bytes);
+	*array = offset_of(larger);
+	*room = wanted;
+	return true;
 }
 
 static void thread_ends(struct rt_thread *core)

@@ -7,12 +7,12 @@
 struct shm_mpi_peer *traffic_add_peer(struct mpi_thread *thread, int32_t peer);
 struct shm_mpi_size *traffic_add_size(struct call *call, uint8_t width, bool messages);
 
-FAST_PATH uint32_t peer_slot(int32_t peer)
+ALWAYS_INLINE uint32_t peer_slot(int32_t peer)
 {
 	return hash_word((uint32_t)peer, 32);
 }
 
-FAST_PATH struct shm_mpi_peer *peer_of(struct mpi_thread *thread, int32_t peer)
+ALWAYS_INLINE struct shm_mpi_peer *peer_of(struct mpi_thread *thread, int32_t peer)
 {
 	for (uint32_t slot = peer_slot(peer);; slot++) {
 		struct shm_mpi_peer *known = thread->peers[slot & thread->peer_mask];
@@ -24,7 +24,7 @@ FAST_PATH struct shm_mpi_peer *peer_of(struct mpi_thread *thread, int32_t peer)
 	}
 }
 
-FAST_PATH void add_shared(_Atomic uint64_t *total, uint64_t amount)
+ALWAYS_INLINE void add_shared(_Atomic uint64_t *total, uint64_t amount)
 {
 	if (unlikely(mpi.threaded))
 		atomic_fetch_add_explicit(total, amount, memory_order_relaxed);
@@ -34,10 +34,10 @@ FAST_PATH void add_shared(_Atomic uint64_t *total, uint64_t amount)
 				      memory_order_relaxed);
 }
 
-FAST_PATH void count_size(struct call *call, uint64_t bytes, bool message)
+ALWAYS_INLINE void count_size(struct call *call, uint64_t bytes, bool message)
 {
 	uint8_t width = bytes ? 64 - __builtin_clzll(bytes) : 0;
-	shm_offset at = atomic_load_explicit(&call->totals->sizes, memory_order_relaxed);
+	shm_offset at = PEEK(call->totals->sizes);
 	struct shm_mpi_size *size;
 
 	for (;; at = size->next) {
@@ -51,7 +51,7 @@ FAST_PATH void count_size(struct call *call, uint64_t bytes, bool message)
 	size->bytes += bytes;
 }
 
-FAST_PATH void count_message_sent(struct call *call, const struct operation *operation)
+ALWAYS_INLINE void count_message_sent(struct call *call, const struct operation *operation)
 {
 	if (operation->envelope.to == MPI_PEER_NONE)
 		return;
@@ -76,8 +76,8 @@ FAST_PATH void count_message_sent(struct call *call, const struct operation *ope
 }
 
 /* `totals` is that of the call that posted the receive, and NULL if that was in a pause. */
-FAST_PATH void count_message_received(struct mpi_thread *thread, struct shm_mpi_call *totals,
-				      int32_t from, uint64_t bytes)
+ALWAYS_INLINE void count_message_received(struct mpi_thread *thread, struct shm_mpi_call *totals,
+					  int32_t from, uint64_t bytes)
 {
 	struct shm_mpi_peer *peer = from != MPI_PEER_NONE ? peer_of(thread, from) : NULL;
 
@@ -93,19 +93,19 @@ FAST_PATH void count_message_received(struct mpi_thread *thread, struct shm_mpi_
 	add_shared(&totals->received_bytes, bytes);
 }
 
-FAST_PATH bool sends_message(const struct function *function)
+ALWAYS_INLINE bool sends_message(const struct function *function)
 {
 	return function->action == ACTION_SEND || function->action == ACTION_EXCHANGE;
 }
 
-FAST_PATH bool receives_message(const struct function *function)
+ALWAYS_INLINE bool receives_message(const struct function *function)
 {
 	return function->action == ACTION_RECEIVE || function->action == ACTION_EXCHANGE;
 }
 
 /* Once MPI has accepted the operation. */
-FAST_PATH void count_sent(struct call *call, const struct function *function,
-			  const struct operation *operation)
+ALWAYS_INLINE void count_sent(struct call *call, const struct function *function,
+			      const struct operation *operation)
 {
 	if (sends_message(function))
 		count_message_sent(call, operation);
@@ -114,9 +114,9 @@ FAST_PATH void count_sent(struct call *call, const struct function *function,
 }
 
 /* A status counts only for the functions that have one of their own, or through a request. */
-FAST_PATH void count_received(struct mpi_thread *thread, struct shm_mpi_call *totals,
-			      const struct function *function, const struct operation *operation,
-			      const struct status *status)
+ALWAYS_INLINE void count_received(struct mpi_thread *thread, struct shm_mpi_call *totals,
+				  const struct function *function,
+				  const struct operation *operation, const struct status *status)
 {
 	uint64_t bytes = operation->received_bytes;
 
@@ -130,7 +130,7 @@ FAST_PATH void count_received(struct mpi_thread *thread, struct shm_mpi_call *to
 	}
 }
 
-FAST_PATH bool needs_status(const struct function *function)
+ALWAYS_INLINE bool needs_status(const struct function *function)
 {
 	return receives_message(function) || function->action == ACTION_READ;
 }

@@ -140,7 +140,7 @@ SIGNAL_SAFE bool hpcprof_rt_trace_prepare(struct rt_thread *thread, struct trace
 			thread->parts[SHM_TRACE] = NULL;
 		return false;
 	}
-	if ((int32_t)(stream->limit - stream->written) <= 0) {
+	if (trace_is_at_limit(stream)) {
 		if (!make_room(thread, stream)) {
 			atomic_store_explicit(&stream->dropped, stream->dropped + 1,
 					      memory_order_relaxed);

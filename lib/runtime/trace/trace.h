@@ -41,39 +41,56 @@ static inline void trace_claim_line(const uint64_t *word)
 #endif
 }
 
-/* False if the record was dropped. */
-static inline __attribute__((always_inline)) bool
-trace_write(struct rt_thread *thread, struct trace_stream *stream, uint64_t ticks, uint32_t head,
-	    const uint64_t *extra, uint32_t extra_words)
+ALWAYS_INLINE bool trace_is_at_limit(const struct trace_stream *stream)
 {
-	uint64_t clock = atomic_load_explicit(&thread->shm->measured_clock, memory_order_relaxed);
+	return (int32_t)(stream->limit - stream->written) <= 0;
+}
 
-	if (unlikely((ticks - stream->ticks) >> 32 || clock != stream->clock ||
-		     (int32_t)(stream->limit - stream->written) <= 0) &&
-	    !hpcprof_rt_trace_prepare(thread, stream, ticks))
-		return false;
-
+ALWAYS_INLINE void trace_append(struct trace_stream *stream, uint64_t head, const uint64_t *extra,
+				uint32_t extra_words)
+{
 	struct trace_ring *ring = stream->ring;
 	uint32_t written = stream->written;
 	uint64_t *words = &ring->words[written & stream->mask];
 
 	trace_claim_line(words + TRACE_LOOKAHEAD_WORDS);
-	words[0] = (ticks - stream->ticks) << 32 | head;
+	words[0] = head;
 	/* Word by word: a wider copy would have to wait for the caller's narrower stores. */
 #pragma GCC unroll 8
 	for (uint32_t i = 0; i < extra_words; i++)
 		((volatile uint64_t *)words)[1 + i] = extra[i];
-	stream->ticks = ticks;
 	stream->written = written += 1 + extra_words;
 	atomic_store_explicit(&ring->written, written, memory_order_release);
-	return true;
+}
+
+ALWAYS_INLINE void trace_write(struct rt_thread *thread, struct trace_stream *stream,
+			       uint64_t ticks, uint32_t head, const uint64_t *extra,
+			       uint32_t extra_words)
+{
+	uint64_t elapsed = ticks - stream->ticks;
+
+	if (unlikely(elapsed >> 32 || PEEK(thread->shm->measured_clock) != stream->clock ||
+		     trace_is_at_limit(stream))) {
+		if (!hpcprof_rt_trace_prepare(thread, stream, ticks))
+			return;
+		elapsed = 0;
+	}
+	stream->ticks = ticks;
+	trace_append(stream, elapsed << 32 | head, extra, extra_words);
+}
+
+/* Makes room for a record that has the time of the one before. False if it must be dropped. */
+ALWAYS_INLINE bool trace_reserve(struct rt_thread *thread, struct trace_stream *stream)
+{
+	return likely(!trace_is_at_limit(stream)) ||
+	       hpcprof_rt_trace_prepare(thread, stream, stream->ticks);
 }
 
 /*
  * The current node of the measured call tree is now `call`: newly called if `entered`, and else
  * returned to, from any depth, or resumed. `ticks` is a reading of clock_ticks().
  */
-static inline void trace_call(struct rt_thread *thread, shm_offset call, bool entered,
+ALWAYS_INLINE void trace_call(struct rt_thread *thread, shm_offset call, bool entered,
 			      uint64_t ticks)
 {
 	if (trace_is_on(thread))
@@ -90,8 +107,7 @@ static inline void trace_call(struct rt_thread *thread, shm_offset call, bool en
  *   MPI_Wait and the like: a SENT, RECEIVED, COLLECTED or CANCELLED for each request
  *   MPI_Mprobe, and an MPI_Improbe that finds one: POST, RECEIVED      MPI_Mrecv: ARGUMENTS
  */
-static inline __attribute__((always_inline)) void trace_message(struct rt_thread *thread,
-								const struct trace_message *message)
+ALWAYS_INLINE void trace_message(struct rt_thread *thread, const struct trace_message *message)
 {
 	struct trace_thread *trace = trace_thread(thread);
 	union {
@@ -104,7 +120,7 @@ static inline __attribute__((always_inline)) void trace_message(struct rt_thread
 		(uint64_t)message->tag << 32 | (uint32_t)message->peer;
 	record.words[TRACE_MESSAGE_WORDS - 1] = (uint64_t)message->action << 32 | message->type;
 
-	if (!trace)
+	if (!trace || !trace_reserve(thread, &trace->calls))
 		return;
 
 	/* Loops repeat their calls, and a repeat need not pass through the ring. */
@@ -119,14 +135,13 @@ static inline __attribute__((always_inline)) void trace_message(struct rt_thread
 	for (int i = 0; i < TRACE_MESSAGE_WORDS; i++)
 		difference |= known[i] ^ record.words[i];
 	if (!difference) {
-		trace_write(thread, &trace->calls, trace->calls.ticks,
-			    slot << 3 | TRACE_SAME_MESSAGE, NULL, 0);
-	} else if (trace_write(thread, &trace->calls, trace->calls.ticks, slot << 3 | TRACE_MESSAGE,
-			       record.words, TRACE_MESSAGE_WORDS)) {
-#pragma GCC unroll 8
-		for (int i = 0; i < TRACE_MESSAGE_WORDS; i++)
-			known[i] = record.words[i];
+		trace_append(&trace->calls, slot << 3 | TRACE_SAME_MESSAGE, NULL, 0);
+		return;
 	}
+	trace_append(&trace->calls, slot << 3 | TRACE_MESSAGE, record.words, TRACE_MESSAGE_WORDS);
+#pragma GCC unroll 8
+	for (int i = 0; i < TRACE_MESSAGE_WORDS; i++)
+		known[i] = record.words[i];
 }
 
 /* Returns a token for trace_task_started(), on any thread; 0 without a timeline. */
