@@ -3,6 +3,7 @@
 
 enum { RING_LIMIT_WORDS = 1 << 24, CHAIN_LIMIT = 16 };
 #define LATEST_NS (INT64_C(1) << 58)
+#define RATE_UNIT (UINT64_C(1) << 48)
 
 /* A thread that moves to another core may find the counter a little behind. */
 static inline int64_t time_of(const struct tick_scale *scale, uint64_t ticks, int64_t last_ns)
@@ -48,11 +49,16 @@ static void note_submission(struct recorder *recorder, struct recorded_thread *t
 	thread->token = 0;
 }
 
-static inline struct message_slot *slot_of(struct recorded_thread *thread, shm_offset field)
+static inline uint32_t slot_number(shm_offset field)
+{
+	return (field >> 3) % (1 << TRACE_SLOT_BITS);
+}
+
+static struct message_slot *slot_of(struct recorded_thread *thread, shm_offset field)
 {
 	if (!thread->slots)
 		thread->slots = xcalloc(1 << TRACE_SLOT_BITS, sizeof(*thread->slots));
-	return &thread->slots[(field >> 3) % (1 << TRACE_SLOT_BITS)];
+	return &thread->slots[slot_number(field)];
 }
 
 /* Returns how many words the record has. */
@@ -122,6 +128,12 @@ static uint32_t read_sample_record(struct recorder *recorder, struct recorded_th
 	return 3;
 }
 
+/* `rate` is the nanoseconds in RATE_UNIT ticks. */
+static inline int64_t ns_of(uint64_t ticks, uint64_t rate)
+{
+	return (int64_t)((unsigned __int128)ticks * rate / RATE_UNIT);
+}
+
 /* Takes known calls and messages, and returns within the chunk: nearly all records. */
 static const uint64_t *read_plain_calls(struct recorder *recorder, struct recorded_thread *thread,
 					const uint64_t *word, const uint64_t *end)
@@ -130,16 +142,16 @@ static const uint64_t *read_plain_calls(struct recorder *recorder, struct record
 	struct open_span *bottom = thread->spans.at, *top = bottom + thread->spans.count;
 	const struct open_span *ceiling = bottom + thread->spans.capacity;
 	uint32_t count = recorder->chunk.count, most = count + recorder->chunk_room;
-	int64_t start_ns = scale_ticks(&recorder->scale, thread->calls.ticks), ticks = 0;
-	double ns_per_tick = recorder->scale.ns_per_tick;
+	int64_t start_ns = scale_ticks(&recorder->scale, thread->calls.ticks);
+	uint64_t ticks = 0, rate = (uint64_t)(recorder->scale.ns_per_tick * RATE_UNIT);
+	const struct message_slot *slots = recorder->file.keep_last ? NULL : thread->slots;
 
 	if (start_ns < thread->calls.last_ns)
 		return word;
 	for (; word < end; word++) {
 		uint64_t head = *word;
 		shm_offset node = (uint32_t)head & ~(uint32_t)TRACE_KIND_MASK;
-		int64_t later = ticks + (int64_t)(head >> 32);
-		int64_t time_ns = start_ns + (int64_t)((double)later * ns_per_tick);
+		uint64_t later = ticks + (head >> 32);
 
 		if ((head & TRACE_KIND_MASK) == TRACE_ENTER) {
 			struct known_node known = *known_node(recorder, node);
@@ -148,20 +160,20 @@ static const uint64_t *read_plain_calls(struct recorder *recorder, struct record
 			    count == most)
 				break;
 			*top++ = (struct open_span){node, known.path, (int32_t)count};
-			items[count++] =
-				(struct chunk_item){time_ns, 0, known.path, .line = LINE_OPEN_SPAN};
+			items[count++] = (struct chunk_item){start_ns + ns_of(later, rate), 0,
+							     known.path, .line = LINE_OPEN_SPAN};
 		} else if ((head & TRACE_KIND_MASK) == TRACE_SWITCH && top > bottom &&
 			   top[-1].item >= 0 &&
 			   node == (top - 1 > bottom ? top[-2].node : thread->root)) {
 			struct chunk_item *item = &items[(--top)->item];
 
 			item->line = LINE_SPAN;
-			item->amount = time_ns - item->time_ns;
+			item->amount = start_ns + ns_of(later, rate) - item->time_ns;
 		} else if ((head & TRACE_KIND_MASK) == TRACE_SAME_MESSAGE && top > bottom &&
-			   top[-1].item >= 0 && count < most && !recorder->file.keep_last &&
-			   slot_of(thread, node)->chunk == recorder->chunk_serial) {
+			   top[-1].item >= 0 && count < most && slots &&
+			   slots[slot_number(node)].chunk == recorder->chunk_serial) {
 			chunk_note_action(&recorder->chunk, &items[top[-1].item],
-					  slot_of(thread, node)->number);
+					  slots[slot_number(node)].number);
 			most--;
 		} else {
 			break;
@@ -169,8 +181,8 @@ static const uint64_t *read_plain_calls(struct recorder *recorder, struct record
 		ticks = later;
 	}
 	thread->spans.count = (size_t)(top - bottom);
-	thread->calls.ticks += (uint64_t)ticks;
-	thread->calls.last_ns = start_ns + (int64_t)((double)ticks * ns_per_tick);
+	thread->calls.ticks += ticks;
+	thread->calls.last_ns = start_ns + ns_of(ticks, rate);
 	recorder->chunk.count = count;
 	recorder->chunk_room = most - count;
 	return word;

@@ -119,12 +119,9 @@ uint32_t chunk_define_action(struct chunk_writer *chunk, const struct action *ac
 	return chunk->action_count++;
 }
 
-static void add_note(struct chunk_writer *chunk, struct chunk_item *span, struct chunk_note note)
+void chunk_add_note(struct chunk_writer *chunk, struct chunk_item *span, struct chunk_note note)
 {
-	if (chunk->notes.count < chunk->notes.capacity)
-		chunk->notes.at[chunk->notes.count++] = note;
-	else
-		*vec_add(&chunk->notes) = note;
+	*vec_add(&chunk->notes) = note;
 
 	uint32_t link = (uint32_t)chunk->notes.count;
 
@@ -132,22 +129,22 @@ static void add_note(struct chunk_writer *chunk, struct chunk_item *span, struct
 	span->last_note = link;
 }
 
-void chunk_note_action(struct chunk_writer *chunk, struct chunk_item *span, uint32_t number)
-{
-	add_note(chunk, span, (struct chunk_note){.number = number, .latency_ns = -1});
-}
-
 void chunk_note_submission(struct chunk_writer *chunk, struct chunk_item *span, uint32_t thread,
 			   int64_t submit_ns)
 {
 	span->flags |= EVENT_SUBMITTED;
-	add_note(chunk, span,
-		 (struct chunk_note){.number = thread,
-				     .latency_ns = MAX(span->time_ns - submit_ns, 0)});
+	chunk_add_note(chunk, span,
+		       (struct chunk_note){.number = thread,
+					   .latency_ns = MAX(span->time_ns - submit_ns, 0)});
 }
 
-static inline char *end_line(char *at, const struct chunk_writer *chunk, uint32_t link)
+static inline char *end_line(char *at, const struct chunk_writer *chunk,
+			     const struct chunk_item *item)
 {
+	uint32_t link = item->first_note;
+
+	if (item->first_action)
+		at = put_field(at, item->first_action - 1U);
 	for (; link; link = chunk->notes.at[link - 1].next)
 		if (chunk->notes.at[link - 1].latency_ns < 0)
 			at = put_field(at, chunk->notes.at[link - 1].number);
@@ -187,7 +184,7 @@ static char *put_other_item(char *at, const struct chunk_writer *chunk,
 	at = put_id(put_field(at, gap_ns), item->path);
 	if (item->line != LINE_OPEN_SPAN && item->line != LINE_SUBMIT)
 		at = put_field(at, (uint64_t)item->amount);
-	return end_line(at, chunk, item->first_note);
+	return end_line(at, chunk, item);
 }
 
 static char *put_items(char *at, const struct chunk_writer *chunk, struct extent *extent)
@@ -198,7 +195,7 @@ static char *put_items(char *at, const struct chunk_writer *chunk, struct extent
 	     item++) {
 		uint64_t gap_ns = (uint64_t)(item->time_ns - time_ns);
 		int64_t amount = item->amount;
-		uint32_t path = item->path, notes = item->first_note;
+		uint32_t path = item->path;
 
 		time_ns = item->time_ns;
 		if (item->line == LINE_SPAN)
@@ -207,7 +204,7 @@ static char *put_items(char *at, const struct chunk_writer *chunk, struct extent
 			*at = LINE_SPAN;
 			at = put_field(put_field(put_field(at + 1, gap_ns), path),
 				       (uint64_t)amount);
-			at = end_line(at, chunk, notes);
+			at = end_line(at, chunk, item);
 		} else {
 			extent->left_open += item->line == LINE_OPEN_SPAN;
 			at = put_other_item(at, chunk, item, gap_ns);
@@ -226,7 +223,7 @@ static char *put_closings(char *at, const struct chunk_writer *chunk)
 			at = stpcpy(at, closing->flags & EVENT_UNFINISHED ? "break" : "leave");
 			at = put_field(at, (uint64_t)closing->time_ns);
 		}
-		at = end_line(at, chunk, closing->first_note);
+		at = end_line(at, chunk, closing);
 	}
 	return at;
 }

@@ -31,6 +31,7 @@ struct chunk_item {
 	int64_t time_ns, amount;
 	uint32_t path;
 	uint32_t first_note, last_note; /* one more than an index, or 0 */
+	uint16_t first_action; /* one more than its number, or 0; only further ones take notes */
 	uint8_t line, flags;
 };
 
@@ -57,8 +58,7 @@ static inline bool chunk_is_full(const struct chunk_writer *chunk)
 	return chunk->count == CHUNK_EVENTS;
 }
 
-/* The chunk must not be full. To end a LINE_OPEN_SPAN in it, make that a LINE_SPAN with an amount.
- */
+/* The chunk must not be full. To end a LINE_OPEN_SPAN, make it a LINE_SPAN with an amount. */
 static inline struct chunk_item *chunk_add(struct chunk_writer *chunk, enum line_kind line,
 					   int64_t time_ns, uint32_t path, int64_t amount)
 {
@@ -68,10 +68,20 @@ static inline struct chunk_item *chunk_add(struct chunk_writer *chunk, enum line
 	return item;
 }
 
-/* Returns the action's number in this chunk. Its type must stay valid until the chunk is written.
- */
+/* Returns its number in this chunk. Its type must stay valid until the chunk is written. */
 uint32_t chunk_define_action(struct chunk_writer *chunk, const struct action *action);
-void chunk_note_action(struct chunk_writer *chunk, struct chunk_item *span, uint32_t number);
+void chunk_add_note(struct chunk_writer *chunk, struct chunk_item *span, struct chunk_note note);
+
+static inline void chunk_note_action(struct chunk_writer *chunk, struct chunk_item *span,
+				     uint32_t number)
+{
+	if (!span->first_action && !span->first_note && number < UINT16_MAX)
+		span->first_action = (uint16_t)(number + 1);
+	else
+		chunk_add_note(chunk, span,
+			       (struct chunk_note){.number = number, .latency_ns = -1});
+}
+
 void chunk_note_submission(struct chunk_writer *chunk, struct chunk_item *span, uint32_t thread,
 			   int64_t submit_ns);
 
