@@ -1,38 +1,43 @@
-/* Cost of one tiny OpenMP task: one thread creates argv[1] tasks, with a taskwait after every 16 so
- * that queues stay short. */
+/*
+ * Cost of one tiny OpenMP task. One thread creates argv[1] of them, or with a second argument each
+ * thread does. A taskwait after every 16 keeps the queues short.
+ */
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { BATCH = 16 };
-static struct {
-	_Alignas(64) long count;
-} slot[BATCH];
+
+/* Returns whether all of them ran. */
+static int run_tasks(long count)
+{
+	struct {
+		_Alignas(64) long count;
+	} slots[BATCH] = {0};
+	double start = omp_get_wtime();
+
+	for (long i = 0; i < count; i++) {
+#pragma omp task firstprivate(i) shared(slots)
+		slots[i % BATCH].count++;
+		if (i % BATCH == BATCH - 1) {
+#pragma omp taskwait
+		}
+	}
+#pragma omp taskwait
+	if (omp_get_thread_num() == 0)
+		printf("ns_per_op %.2f\n", (omp_get_wtime() - start) * 1e9 / count);
+	for (int i = 0; i < BATCH; i++)
+		count -= slots[i].count;
+	return count == 0;
+}
 
 int main(int argc, char **argv)
 {
-	long n = argc > 1 ? atol(argv[1]) : 1000000;
-	struct timespec t0, t1;
+	long count = argc > 1 ? atol(argv[1]) : 1000000;
+	int failures = 0;
 
-#pragma omp parallel
-#pragma omp single
-	{
-		clock_gettime(CLOCK_MONOTONIC, &t0);
-		for (long i = 0; i < n; i++) {
-#pragma omp task firstprivate(i)
-			slot[i % BATCH].count++;
-			if (i % BATCH == BATCH - 1) {
-#pragma omp taskwait
-			}
-		}
-#pragma omp taskwait
-		clock_gettime(CLOCK_MONOTONIC, &t1);
-	}
-
-	long done = 0;
-	for (int k = 0; k < BATCH; k++)
-		done += slot[k].count;
-	double ns = (t1.tv_sec - t0.tv_sec) * 1e9 + (t1.tv_nsec - t0.tv_nsec);
-	printf("ns_per_op %.2f\n", ns / n);
-	return done != n;
+#pragma omp parallel reduction(+ : failures)
+	if (argc > 2 || omp_get_thread_num() == 0)
+		failures += !run_tasks(count);
+	return failures;
 }

@@ -1,3 +1,4 @@
+# What exact measurement adds: instrumented functions, regions, tasks and OpenMP.
 # shellcheck disable=SC2154 # measure() sets median
 
 # more_than_plain NAME [CALLS]: what it adds to the plain run, for each of so many calls.
@@ -66,24 +67,41 @@ bench_api_fortran() {
 bench_api_python() {
 	need python3
 	cp "$BUILD/include/hpcprof.py" "$BENCH/cost_api.py" .
-	measure ns_per_op empty 'python3 cost_api.py empty' plain 'python3 cost_api.py' \
-		ours 'hpcprof run -q python3 cost_api.py'
-	row "region, Python" ns "$(more_than_plain ours)" "" "" ""
+	measure ns_per_op empty 'python3 cost_api.py empty' plain 'python3 cost_api.py region' \
+		ours 'hpcprof run -q python3 cost_api.py region' floor 'python3 cost_api.py ctypes' \
+		peer 'python3 -m cProfile -o profile cost_api.py empty'
+	row "region, Python" ns "$(more_than_plain ours)" "cProfile, an empty with" \
+		"$(calc "${median[peer]} - ${median[empty]}")" ""
+	row "floor of a region from Python: two calls by ctypes" ns "${median[floor]}" "" "" ""
 	row "region without hpcprof, Python" ns "${median[plain]}" "an empty with" "${median[empty]}" ""
 }
 
-bench_openmp() {
-	local compiler threads
-	for compiler in gcc clang; do
-		need "$compiler"
-		"$compiler" -O2 -fopenmp -o tasks "$BENCH/cost_tasks.c"
-		"$compiler" -O2 -fopenmp -o regions "$BENCH/cost_parallel.c"
-		for threads in 1 2; do
-			measure ns_per_op plain "env OMP_NUM_THREADS=$threads ./tasks 500000" \
-				ours "env OMP_NUM_THREADS=$threads hpcprof run -q ./tasks 500000"
-			row "OpenMP task, $compiler, team of $threads" ns "$(more_than_plain ours)" "" "" "<80"
-		done
-		measure ns_per_op plain './regions' ours 'hpcprof run -q ./regions'
-		row "OpenMP region, $compiler, team of 2" ns "$(more_than_plain ours)" "the empty region" "${median[plain]}" ""
-	done
+# openmp_row FEATURE TARGET THREADS WORKLOAD PEER PEER_COMMAND
+openmp_row() {
+	local team="env OMP_NUM_THREADS=$3 OMP_PROC_BIND=true"
+	BEFORE='rm -rf hpcprof.data uftrace.data* ./*_trace' measure ns_per_op plain "$team $4" \
+		ours "$team hpcprof run -q $4" peer "$team $6"
+	row "$1, team of $3" ns "$(more_than_plain ours)" "$5" "$(more_than_plain peer)" "$2"
+}
+
+# EZTrace sees no tasks on libgomp. uftrace records their making, their bodies and the waits.
+bench_openmp_libgomp() {
+	need gcc uftrace eztrace
+	gcc -O2 -fopenmp -o tasks "$BENCH/cost_tasks.c"
+	gcc -O2 -fopenmp -pg -o tasks-pg "$BENCH/cost_tasks.c"
+	gcc -O2 -fopenmp -o regions "$BENCH/cost_parallel.c"
+	openmp_row "OpenMP task, libgomp" "<80, 2x" 1 './tasks 500000' uftrace 'uftrace record ./tasks-pg 500000'
+	openmp_row "OpenMP task, libgomp" "<80, 2x" 2 './tasks 500000' uftrace 'uftrace record ./tasks-pg 500000'
+	openmp_row "OpenMP region, libgomp" 2x 2 ./regions EZTrace 'eztrace -t openmp ./regions'
+}
+
+# When one thread makes all tasks, how many the other steals matters more than what each costs.
+bench_openmp_libomp() {
+	need clang eztrace
+	clang -O2 -fopenmp -o tasks "$BENCH/cost_tasks.c"
+	clang -O2 -fopenmp -o regions "$BENCH/cost_parallel.c"
+	openmp_row "OpenMP task, libomp" "<80, 2x" 1 './tasks 500000' EZTrace 'eztrace -t ompt ./tasks 500000'
+	openmp_row "OpenMP task, libomp, made by each thread" "<80, 2x" 2 './tasks 500000 each' \
+		EZTrace 'eztrace -t ompt ./tasks 500000 each'
+	openmp_row "OpenMP region, libomp" 2x 2 ./regions EZTrace 'eztrace -t ompt ./regions'
 }

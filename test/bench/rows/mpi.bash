@@ -34,6 +34,12 @@ bench_mpi_fortran() {
 	MPIRUN=mpirun.mpich mpi_row "MPI call from Fortran, use mpi_f08, MPICH" "<60" 1 run './f08-mpich 500000'
 }
 
+bench_mpi_python() {
+	need mpirun.openmpi eztrace
+	/usr/bin/python3 -c 'import mpi4py' 2>/dev/null || need python3-mpi4py
+	mpi_row "MPI call from Python, mpi4py" "<60" 1 run "/usr/bin/python3 $BENCH/cost_mpi.py 200000" EZTrace
+}
+
 bench_mpi_traced() {
 	local iterations=500000 launcher='mpirun.openmpi -np 1'
 	need mpicc.openmpi eztrace
