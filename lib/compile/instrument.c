@@ -26,8 +26,7 @@ static bool rejects_source(struct select *select, const char *source)
 
 	if (!path)
 		return false;
-	/* CMake's Ninja generator compiles a preprocessed copy, NAME.f90-pp.f90, in another folder.
-	 */
+	/* CMake's Ninja generator compiles a preprocessed copy elsewhere: NAME.f90-pp.f90. */
 	bool is_rejected = !strstr(basename(path), "-pp.") &&
 			   select_file(select, path) == SELECT_REJECTS &&
 			   select_file(select, source) == SELECT_REJECTS;
@@ -66,8 +65,7 @@ static void add_gcc_exclusions(const struct builder *builder)
 	strbuf_release(&list);
 }
 
-/* clang cannot leave out a header, and hooks in every inline function of C++ would swamp the rest.
- */
+/* clang cannot leave out a header, and hooks in C++'s inline functions would swamp the rest. */
 static void add_instrumentation(const struct builder *builder)
 {
 	bool after_inlining = builder->family == COMPILER_CLANG && builder->compilation->has_cxx &&

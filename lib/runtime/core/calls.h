@@ -19,7 +19,7 @@ struct call_edges {
 /* `from` is known last, and so is only added. */
 ALWAYS_INLINE uint32_t edges_hash(shm_offset from, uint64_t key)
 {
-	return (uint32_t)(key * 0x9e3779b97f4a7c15 >> 32) + (from >> 3);
+	return hash_word(key, 32) + (from >> 3);
 }
 
 ALWAYS_INLINE struct shm_call *edges_follow(const struct rt_thread *thread,
@@ -63,7 +63,7 @@ ALWAYS_INLINE struct shm_call *calls_known(const struct rt_thread *thread, uint6
 SHARED struct shm_call *hpcprof_rt_find_call(struct rt_thread *thread, uint64_t key, uint32_t tag,
 					     size_t extra_bytes);
 
-static inline struct shm_call *calls_child(struct rt_thread *thread, uint64_t key, uint32_t tag,
+ALWAYS_INLINE struct shm_call *calls_child(struct rt_thread *thread, uint64_t key, uint32_t tag,
 					   size_t extra_bytes)
 {
 	struct shm_call *child = calls_known(thread, key, tag);
@@ -84,8 +84,7 @@ struct shm_call *calls_step(struct rt_thread *thread, struct shm_call *from, uin
  */
 struct shm_call *calls_make_note(struct rt_thread *thread, uint64_t key, uint32_t tag);
 
-/* Notes have edges of their own, the thread's SHM_TASKS part, all from an offset that no node has.
- */
+/* Notes have edges of their own, in the thread's SHM_TASKS part, from an offset of no node. */
 enum { CALL_NOTES = 8 };
 
 ALWAYS_INLINE struct shm_call *calls_note(struct rt_thread *thread, uint64_t key, uint32_t tag)
@@ -133,9 +132,8 @@ ALWAYS_INLINE struct shm_call *calls_nearest_timed(const struct rt_thread *threa
 	return call;
 }
 
-/* Charges the time up to `now`, and has what follows charged to `next`. Returns the ticks charged.
- */
-ALWAYS_INLINE uint64_t calls_charge(struct rt_thread *thread, shm_offset next, struct moment now)
+/* Charges the time up to `now`, and has what follows charged to `next`. */
+ALWAYS_INLINE void calls_charge(struct rt_thread *thread, shm_offset next, struct moment now)
 {
 	struct shm_thread *shared = thread->shared;
 	struct shm_call *charged = rt_at(thread, shared->current_call);
@@ -144,25 +142,20 @@ ALWAYS_INLINE uint64_t calls_charge(struct rt_thread *thread, shm_offset next, s
 	shared->current_call = next;
 	/* A pause that begins between the two reads, or a move to another core, can step back. */
 	if (unlikely(elapsed < 0))
-		return 0;
+		return;
 	shared->current_since = now.measured;
 	charged->self_ticks += elapsed;
-	return elapsed;
 }
 
-/*
- * Makes `call` current: newly called if `entered`, and else returned to or resumed. Returns the
- * measured ticks charged for the time before.
- */
-ALWAYS_INLINE uint64_t calls_switch(struct rt_thread *thread, struct shm_call *call, bool entered,
-				    struct moment now)
+/* Makes `call` current: newly called if `entered`, and else returned to or resumed. */
+ALWAYS_INLINE void calls_switch(struct rt_thread *thread, struct shm_call *call, bool entered,
+				struct moment now)
 {
 	shm_offset next = rt_offset(thread, entered ? call : calls_nearest_timed(thread, call));
-	uint64_t elapsed = calls_charge(thread, next, now);
 
+	calls_charge(thread, next, now);
 	thread->current = call;
 	trace_call(thread, next, entered, now.ticks);
-	return elapsed;
 }
 
 static inline bool rt_paused(const struct rt_thread *thread)
@@ -178,9 +171,8 @@ ALWAYS_INLINE void calls_enter(struct rt_thread *thread, struct shm_call *child,
 	calls_switch(thread, child, true, now);
 }
 
-/* Returns the ticks since the current node last became current. */
-ALWAYS_INLINE uint64_t calls_leave(struct rt_thread *thread, uint64_t ticks)
+ALWAYS_INLINE void calls_leave(struct rt_thread *thread, uint64_t ticks)
 {
-	return calls_switch(thread, rt_at(thread, thread->current->parent), false,
-			    calls_moment(thread, ticks));
+	calls_switch(thread, rt_at(thread, thread->current->parent), false,
+		     calls_moment(thread, ticks));
 }

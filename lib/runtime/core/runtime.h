@@ -54,6 +54,11 @@ static inline struct rt_thread *rt_thread(void)
 	return likely(hpcprof_rt_thread.shm) ? &hpcprof_rt_thread : hpcprof_rt_attach();
 }
 
+ALWAYS_INLINE uint32_t hash_word(uint64_t value, int bits)
+{
+	return (uint32_t)(value * 0x9e3779b97f4a7c15 >> (64 - bits));
+}
+
 static inline void *rt_at(const struct rt_thread *thread, shm_offset offset)
 {
 	return (char *)thread->shm + offset;

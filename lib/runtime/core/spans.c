@@ -37,12 +37,13 @@ static bool grow(void)
 }
 
 /* Pushes a span that was open before, as a call from the current node. */
-static void reopen(struct rt_thread *thread, struct span span, const struct shm_call *was,
-		   struct moment now)
+static void reopen(struct rt_thread *thread, struct span span, struct moment now)
 {
-	shm_offset detail = span.function ? 0 : was->detail;
+	const struct shm_call *was = span_node(thread, &span);
 	struct shm_call *node =
-		calls_step(thread, thread->current, was->key, was->tag & ~CALL_STALE, detail);
+		span.function ? calls_step(thread, thread->current, span.function, CALL_FUNCTION, 0)
+			      : calls_step(thread, thread->current, was->key,
+					   was->tag & ~CALL_STALE, was->detail);
 
 	if (!node)
 		return;
@@ -67,9 +68,7 @@ static void inherit(struct rt_thread *thread)
 	spans.inherited_top = NULL;
 	for (const struct span *span = spans.bottom + 1; span < end; span++)
 		if (span->function)
-			reopen(thread, *span,
-			       &(struct shm_call){.key = span->function, .tag = CALL_FUNCTION},
-			       now);
+			reopen(thread, *span, now);
 }
 
 struct rt_thread *spans_make_room(void)
@@ -94,12 +93,8 @@ void spans_close_below(struct rt_thread *thread, struct span *span, struct momen
 	while (spans.top >= span)
 		spans_pop(thread, now);
 	while (++span < end)
-		if (!span->function)
-			reopen(thread, *span, span_node(thread, span), now);
-		else if (!ends_functions)
-			reopen(thread, *span,
-			       &(struct shm_call){.key = span->function, .tag = CALL_FUNCTION},
-			       now);
+		if (!span->function || !ends_functions)
+			reopen(thread, *span, now);
 }
 
 static void thread_ends(struct rt_thread *thread)

@@ -1,8 +1,9 @@
 #include "runtime/mpi/callers.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdlib.h>
+
+#include "runtime/core/binaries.h"
 
 enum { PAGE_BYTES = 4096, ERROR_OTHER = 16 };
 
@@ -11,42 +12,15 @@ _Atomic uint64_t caller_unloads;
 struct caller no_caller;
 __thread struct caller *last_caller = &no_caller;
 
-struct binary {
-	word address; /* to look for, or else 0 to take the one at `index` */
-	size_t index;
-	word start, size;
-	const char *path;
-};
-
-static int match_binary(struct dl_phdr_info *info, size_t size, void *data)
-{
-	struct binary *wanted = data;
-	word start = UINTPTR_MAX, end = 0;
-
-	(void)size;
-	for (const ElfW(Phdr) *header = info->dlpi_phdr;
-	     header < info->dlpi_phdr + info->dlpi_phnum; header++) {
-		word from = info->dlpi_addr + header->p_vaddr;
-
-		if (header->p_type != PT_LOAD)
-			continue;
-		start = from < start ? from : start;
-		end = from + header->p_memsz > end ? from + header->p_memsz : end;
-	}
-	if (wanted->address ? wanted->address < start || wanted->address >= end : wanted->index--)
-		return 0;
-	*wanted = (struct binary){.start = start, .size = end - start, .path = info->dlpi_name};
-	return 1;
-}
-
 static SLOW_PATH struct caller *add_caller(word address)
 {
 	KEEP_ERRNO;
-	/* Generated code is in no binary. */
-	struct binary binary = {address, 0, address & -(word)PAGE_BYTES, PAGE_BYTES, ""};
+	struct binary binary = binary_at((void *)address);
 	struct caller *caller;
 
-	dl_iterate_phdr(match_binary, &binary);
+	/* Generated code is in no binary. */
+	if (!binary.path)
+		binary = (struct binary){address & -(word)PAGE_BYTES, PAGE_BYTES, .path = ""};
 	for (caller = newest_caller; caller; caller = caller->older) {
 		if (caller->start == binary.start && !strcmp(caller->path, binary.path)) {
 			memset(caller->next, 0, sizeof(caller->next));
@@ -86,13 +60,12 @@ static mpi_code look_in(void *scope, const char *name, struct caller *caller)
 /* Among a library and what it depends on. */
 static mpi_code look_near(const char *path, const char *name, struct caller *caller)
 {
-	struct binary self = {.address = (word)look_near};
+	struct binary self = binary_at(&no_caller);
 	void *scope = *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 	mpi_code code = NULL;
 
 	if (!scope)
 		return NULL;
-	dl_iterate_phdr(match_binary, &self);
 	if ((word)dlsym(scope, name) - self.start >= self.size)
 		code = look_in(scope, name, caller);
 	dlclose(scope);
@@ -126,13 +99,9 @@ SLOW_PATH mpi_code caller_resolve(struct caller *caller, uint32_t id, bool profi
 
 	if (!code && caller->path)
 		code = look_near(caller->path, name, caller);
-	for (size_t index = 0; !code; index++) {
-		struct binary binary = {.index = index};
-
-		if (!dl_iterate_phdr(match_binary, &binary))
-			break;
-		code = look_near(binary.path, name, caller);
-	}
+	for (struct binary any = binary_numbered(0); !code && any.path;
+	     any = binary_numbered(any.order + 1))
+		code = look_near(any.path, name, caller);
 	dlerror(); /* the program must not take our failed lookups for its own */
 	if (!code)
 		return report_missing(id);

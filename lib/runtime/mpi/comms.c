@@ -290,8 +290,7 @@ SLOW_PATH void comms_start(const word *session)
 	word parent = 0;
 	int rank, ranks;
 
-	/* The group is never freed: MPI takes it away at its end, and callbacks then may need it.
-	 */
+	/* The group is never freed: callbacks may need it until MPI takes it away at its end. */
 	if (session ? mpi.Group_from_session_pset(*session, "mpi://WORLD", &world_group)
 		    : mpi.Comm_group(mpi.dialect.world, &world_group))
 		return;

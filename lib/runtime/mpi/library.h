@@ -154,11 +154,6 @@ ALWAYS_INLINE uint64_t digest_add(uint64_t digest, uint64_t value)
 	return digest ^ digest >> 29;
 }
 
-ALWAYS_INLINE uint32_t hash_word(word value, int bits)
-{
-	return (uint32_t)(value * 0x9e3779b97f4a7c15 >> (64 - bits));
-}
-
 /* Puts a finished block at the head of a list that several threads add to. */
 static inline void list_publish(_Atomic shm_offset *head, shm_offset *link, shm_offset block)
 {

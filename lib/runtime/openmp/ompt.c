@@ -122,7 +122,7 @@ static _Atomic uint64_t origins[ORIGINS];
 /* Numbers start near 1, to touch few pages. 0 if all are taken. */
 static uint64_t number_origin(uint64_t origin)
 {
-	for (uint32_t i = 1 + (origin * 0x9e3779b97f4a7c15 >> 54); i < ORIGINS; i++) {
+	for (uint32_t i = 1 + hash_word(origin, 10); i < ORIGINS; i++) {
 		uint64_t found = atomic_load_explicit(&origins[i], memory_order_relaxed);
 
 		if (found == origin ||

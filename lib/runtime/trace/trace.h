@@ -127,7 +127,7 @@ ALWAYS_INLINE void trace_message(struct rt_thread *thread, const struct trace_me
 	uint64_t mixed = message->request + (message->count << 12) + (message->comm << 4) +
 			 record.words[TRACE_MESSAGE_WORDS - 2] * 257 +
 			 ((uint64_t)message->action << 24);
-	uint32_t slot = (uint32_t)(mixed * 0x9e3779b97f4a7c15 >> (64 - TRACE_SLOT_BITS));
+	uint32_t slot = hash_word(mixed, TRACE_SLOT_BITS);
 	volatile uint64_t *known = trace->slots[slot];
 	uint64_t difference = 0;
 

@@ -1,4 +1,4 @@
-/* tasks.c: waits. The rest of tasks.h is inline. */
+/* waits.c: the waits of tasks.h. */
 #include "runtime/api/tasks.h"
 
 void wait_begin(enum wait_reason reason)
