@@ -163,10 +163,8 @@ static inline bool rt_paused(const struct rt_thread *thread)
 	return clock_is_paused(PEEK(thread->shm->measured_clock));
 }
 
-ALWAYS_INLINE void calls_enter(struct rt_thread *thread, struct shm_call *child, uint64_t ticks)
+ALWAYS_INLINE void calls_enter(struct rt_thread *thread, struct shm_call *child, struct moment now)
 {
-	struct moment now = calls_moment(thread, ticks);
-
 	child->count += !now.paused;
 	calls_switch(thread, child, true, now);
 }

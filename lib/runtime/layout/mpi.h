@@ -28,10 +28,12 @@ struct shm_mpi_call {
 	uint64_t total_ticks, max_ticks; /* measured, of the calls that have returned */
 	shm_offset comm;
 	_Atomic shm_offset sizes; /* which sum to what it sent */
-	_Atomic uint64_t received_bytes, received_messages; /* any thread may complete a request */
+	uint64_t received_bytes, received_messages;
 	uint64_t empty_polls, repeated_polls, self_messages, adjacent_messages;
 	uint32_t errors;
 	int32_t error_class;
+	/* Received too, by requests that other threads completed. */
+	_Atomic uint64_t foreign_bytes, foreign_messages;
 };
 
 struct shm_mpi_size {

@@ -37,6 +37,16 @@ ALWAYS_INLINE void look_at_arguments(struct call *call, const struct function *f
 		call->arg.status = (word)call->status;
 }
 
+/* Field by field: one wide load would wait for the narrow stores that have just filled it in. */
+ALWAYS_INLINE void show_envelope(volatile struct mpi_envelope *shown,
+				 const struct mpi_envelope *envelope)
+{
+	shown->to = envelope->to;
+	shown->send_tag = envelope->send_tag;
+	shown->from = envelope->from;
+	shown->receive_tag = envelope->receive_tag;
+}
+
 ALWAYS_INLINE void begin(struct call *call, const struct function *function,
 			 struct mpi_thread *thread, word site)
 {
@@ -75,17 +85,16 @@ ALWAYS_INLINE void begin(struct call *call, const struct function *function,
 		enter_collective(call, function);
 	if (unlikely(mpi.shared->announced[function->id]))
 		announce_call(call);
+	show_envelope(&shared->envelope, &call->operation.envelope);
 
-	uint64_t count_before = node->count;
+	struct moment now = calls_now(core);
 
-	shared->entered_ticks = clock_ticks();
-	calls_enter(core, node, shared->entered_ticks);
+	calls_enter(core, node, now);
+	shared->entered_ticks = now.ticks;
 	shared->entered_measured = core->shared->current_since;
-	/* Any earlier, this wide load would stall on the narrow stores that filled it in. */
-	shared->envelope = call->operation.envelope;
 	shared->inside = true;
 	shared->ended = false;
-	call->counted = node->count != count_before;
+	call->counted = !now.paused;
 	if (trace_is_on(core) && is_blocking(function))
 		event_started(function, &call->operation, 0);
 }

@@ -39,7 +39,7 @@ ALWAYS_INLINE void end_blocking(struct call *call, const struct function *functi
 	if (informative)
 		status = comm_status(call->operation.comm, call->arg.status, 0);
 	count_sent(call, function, operation);
-	count_received(call->thread, call->counted ? call->totals : NULL, function, operation,
+	count_received(call->thread, poster_of(call), function, operation,
 		       informative ? &status : NULL);
 	if (trace_is_on(this_core()) && informative)
 		event_ended(function, operation, 0, &status);

@@ -19,6 +19,7 @@ struct request {
 	_Atomic uint64_t epoch;
 	shm_offset next; /* in its chain */
 	bool counted, cancelled;
+	const struct mpi_thread *thread; /* that posted or started it */
 	struct operation operation;
 };
 

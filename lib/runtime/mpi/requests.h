@@ -27,6 +27,7 @@ ALWAYS_INLINE void request_open(struct call *call, const struct function *functi
 				struct request *request)
 {
 	request->shared.call = call->thread->shared.call;
+	request->thread = call->thread;
 	request->counted = call->counted;
 	request->cancelled = false;
 	count_sent(call, function, &request->operation);
@@ -58,8 +59,7 @@ ALWAYS_INLINE void request_made(struct call *call, const struct function *functi
 			request_plan(request);
 	} else if (TAKES(function, request)) {
 		count_sent(call, function, operation);
-		count_received(call->thread, call->counted ? call->totals : NULL, function,
-			       operation, NULL);
+		count_received(call->thread, poster_of(call), function, operation, NULL);
 		if (trace_is_on(this_core()))
 			event_started(function, operation, 0);
 	}
@@ -140,6 +140,8 @@ ALWAYS_INLINE void finish(struct call *call, struct request *request, word statu
 	const struct operation *operation = &request->operation;
 	uint64_t id = offset_of(request);
 	bool informative = needs_status(operation->function);
+	struct poster poster = {request->counted ? block_at(request->shared.call) : NULL,
+				request->thread != thread};
 	struct status status = {0};
 
 	if (informative || unlikely(request->cancelled))
@@ -159,8 +161,8 @@ ALWAYS_INLINE void finish(struct call *call, struct request *request, word statu
 			event_noted(operation, id, TRACE_CANCELLED);
 		return;
 	}
-	count_received(thread, request->counted ? block_at(request->shared.call) : NULL,
-		       operation->function, operation, informative ? &status : NULL);
+	count_received(thread, poster, operation->function, operation,
+		       informative ? &status : NULL);
 	if (trace_is_on(this_core()))
 		event_ended(operation->function, operation, id, informative ? &status : NULL);
 }

@@ -24,16 +24,6 @@ ALWAYS_INLINE struct shm_mpi_peer *peer_of(struct mpi_thread *thread, int32_t pe
 	}
 }
 
-ALWAYS_INLINE void add_shared(_Atomic uint64_t *total, uint64_t amount)
-{
-	if (unlikely(mpi.threaded))
-		atomic_fetch_add_explicit(total, amount, memory_order_relaxed);
-	else
-		atomic_store_explicit(total,
-				      atomic_load_explicit(total, memory_order_relaxed) + amount,
-				      memory_order_relaxed);
-}
-
 ALWAYS_INLINE void count_size(struct call *call, uint64_t bytes, bool message)
 {
 	uint8_t width = bytes ? 64 - __builtin_clzll(bytes) : 0;
@@ -75,22 +65,42 @@ ALWAYS_INLINE void count_message_sent(struct call *call, const struct operation 
 	peer->last_send = site;
 }
 
-/* `totals` is that of the call that posted the receive, and NULL if that was in a pause. */
-ALWAYS_INLINE void count_message_received(struct mpi_thread *thread, struct shm_mpi_call *totals,
+/* The call that asked for what is received. */
+struct poster {
+	struct shm_mpi_call *totals; /* NULL if it was in a pause */
+	bool is_foreign; /* it was on another thread */
+};
+
+ALWAYS_INLINE struct poster poster_of(const struct call *call)
+{
+	return (struct poster){call->counted ? call->totals : NULL, false};
+}
+
+ALWAYS_INLINE void add_received(struct poster poster, uint64_t messages, uint64_t bytes)
+{
+	if (unlikely(poster.is_foreign)) {
+		poster.totals->foreign_messages += messages;
+		poster.totals->foreign_bytes += bytes;
+	} else {
+		poster.totals->received_messages += messages;
+		poster.totals->received_bytes += bytes;
+	}
+}
+
+ALWAYS_INLINE void count_message_received(struct mpi_thread *thread, struct poster poster,
 					  int32_t from, uint64_t bytes)
 {
 	struct shm_mpi_peer *peer = from != MPI_PEER_NONE ? peer_of(thread, from) : NULL;
 
 	if (unlikely(!peer))
 		return;
-	if (unlikely(!totals)) {
+	if (unlikely(!poster.totals)) {
 		peer->paused_received++;
 		return;
 	}
 	peer->received_messages++;
 	peer->received_bytes += bytes;
-	add_shared(&totals->received_messages, 1);
-	add_shared(&totals->received_bytes, bytes);
+	add_received(poster, 1, bytes);
 }
 
 ALWAYS_INLINE bool sends_message(const struct function *function)
@@ -114,7 +124,7 @@ ALWAYS_INLINE void count_sent(struct call *call, const struct function *function
 }
 
 /* A status counts only for the functions that have one of their own, or through a request. */
-ALWAYS_INLINE void count_received(struct mpi_thread *thread, struct shm_mpi_call *totals,
+ALWAYS_INLINE void count_received(struct mpi_thread *thread, struct poster poster,
 				  const struct function *function,
 				  const struct operation *operation, const struct status *status)
 {
@@ -122,11 +132,11 @@ ALWAYS_INLINE void count_received(struct mpi_thread *thread, struct shm_mpi_call
 
 	if (receives_message(function)) {
 		if (status)
-			count_message_received(thread, totals, status->source, status->bytes);
-	} else if (bytes && totals) {
+			count_message_received(thread, poster, status->source, status->bytes);
+	} else if (bytes && poster.totals) {
 		if (function->action == ACTION_READ && status && status->bytes < bytes)
 			bytes = status->bytes;
-		add_shared(&totals->received_bytes, bytes);
+		add_received(poster, 0, bytes);
 	}
 }
 
