@@ -1,5 +1,6 @@
 #include "base/strbuf.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "base/memory.h"
@@ -13,9 +14,13 @@ void strbuf_grow(struct strbuf *buf, size_t extra)
 void strbuf_repeat(struct strbuf *buf, const char *text, size_t times)
 {
 	size_t length = strlen(text);
+	char *room = strbuf_room(buf, length * times);
 
-	while (times--)
-		strbuf_bytes(buf, text, length);
+	if (length == 1)
+		memset(room, *text, times);
+	for (size_t i = 0; length > 1 && i < times; i++)
+		memcpy(room + i * length, text, length);
+	buf->length += length * times;
 }
 
 void strbuf_unsigned(struct strbuf *buf, uint64_t value)
@@ -36,6 +41,29 @@ void strbuf_signed(struct strbuf *buf, int64_t value)
 	if (value < 0)
 		strbuf_char(buf, '-');
 	strbuf_unsigned(buf, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+void strbuf_fixed(struct strbuf *buf, double value, int decimals)
+{
+	uint64_t scale = 1;
+
+	for (int i = 0; i < decimals; i++)
+		scale *= 10;
+	double scaled = value * (double)scale;
+
+	/* Near a tie, only the exact digits tell which way it goes. */
+	if (signbit(value) || !(scaled < 1e9) ||
+	    fabs(scaled - (double)(uint64_t)scaled - 0.5) < 1e-6) {
+		strbuf_format(buf, "%.*f", decimals, value);
+		return;
+	}
+	uint64_t rounded = (uint64_t)llround(scaled);
+
+	strbuf_unsigned(buf, rounded / scale);
+	if (decimals) {
+		strbuf_unsigned(buf, scale + rounded % scale);
+		buf->data[buf->length - (size_t)decimals - 1] = '.';
+	}
 }
 
 void strbuf_vformat(struct strbuf *buf, const char *format, va_list args)

@@ -43,6 +43,8 @@ static inline void strbuf_add(struct strbuf *buf, const char *text)
 void strbuf_repeat(struct strbuf *buf, const char *text, size_t times);
 void strbuf_unsigned(struct strbuf *buf, uint64_t value);
 void strbuf_signed(struct strbuf *buf, int64_t value);
+/* As "%.*f" with up to 9 decimals, but quicker. */
+void strbuf_fixed(struct strbuf *buf, double value, int decimals);
 PRINTF_LIKE(2) void strbuf_format(struct strbuf *buf, const char *format, ...);
 __attribute__((format(printf, 2, 0))) void strbuf_vformat(struct strbuf *buf, const char *format,
 							  va_list args);

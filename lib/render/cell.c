@@ -13,7 +13,9 @@ static void scaled(struct strbuf *out, double value, const char *const *units, s
 		value /= 1000;
 	int decimals = !unit || fabs(value) >= 99.95 ? 0 : fabs(value) >= 9.995 ? 1 : 2;
 
-	strbuf_format(out, "%.*f %s", decimals, value, units[unit]);
+	strbuf_fixed(out, value, decimals);
+	strbuf_char(out, ' ');
+	strbuf_add(out, units[unit]);
 }
 
 static void grouped(struct strbuf *out, int64_t value)
@@ -57,7 +59,8 @@ void render_cell_text(struct strbuf *out, struct cell cell)
 			strbuf_char(out, '0');
 		break;
 	case CELL_PERCENT:
-		strbuf_format(out, "%.1f%%", cell.number);
+		strbuf_fixed(out, cell.number, 1);
+		strbuf_char(out, '%');
 		break;
 	case CELL_NUMBER:
 		if (fabs(cell.number) >= 1000 && fabs(cell.number) < 1e18)

@@ -96,8 +96,13 @@ static void cut_middle(struct strbuf *out, const struct strbuf *name, size_t wid
 void render_symbol(struct strbuf *out, const char *name, size_t width)
 {
 	struct strbuf text = {0};
+	size_t start = out->length;
 
-	escape_terminal(&text, name);
+	escape_terminal(out, name);
+	if (out->length - start <= width)
+		return;
+	strbuf_bytes(&text, out->data + start, out->length - start);
+	out->length = start;
 	strbuf_text(&text);
 	if (!fits(&text, width))
 		collapse(&text, "<>", 2, "...");

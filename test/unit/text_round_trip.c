@@ -57,6 +57,19 @@ static void check_seconds(struct strbuf *out)
 	assert(strtod(strbuf_text(out), NULL) == (double)ns / 1e9);
 }
 
+/* Eighths and thousandths make exact ties and near ones. */
+static void check_fixed(struct strbuf *out)
+{
+	double value = ((double)below(2000000) - 1000) / (below(2) ? 8 : 1000);
+	int decimals = (int)below(4);
+	char *expected = xformat("%.*f", decimals, value);
+
+	out->length = 0;
+	strbuf_fixed(out, value, decimals);
+	assert(!strcmp(strbuf_text(out), expected));
+	free(expected);
+}
+
 static void check_ranges(struct strbuf *out)
 {
 	struct ranges written = {0}, read = {0};
@@ -85,6 +98,7 @@ int main(void)
 		random_text(&text);
 		check_text(strbuf_text(&text), &out);
 		check_seconds(&out);
+		check_fixed(&out);
 		check_ranges(&out);
 	}
 	strbuf_release(&text);
