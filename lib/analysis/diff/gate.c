@@ -50,6 +50,10 @@ static int conclude(enum gate_result result, const char *what, const struct esti
 		strbuf_format(&text, " at %+.1f%% +- %.1f%%",
 			      100 * estimate->change / estimate->base,
 			      100 * estimate_margin(estimate) / estimate->base);
+	/* Other lines give the change of the plain means. */
+	if (estimate->base > 0 && fabs(estimate->change / estimate->base -
+				       (estimate->b - estimate->a) / estimate->a) >= 0.0005)
+		strbuf_add(&text, ", with extreme repeats left out");
 	if (result == GATE_UNCLEAR)
 		advise_repeats(estimate, percent, &text);
 	table_heading(table, "%s", strbuf_text(&text));

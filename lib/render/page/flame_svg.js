@@ -50,6 +50,8 @@ const ask = () => search(prompt("Search functions") ?? "");
 for (const frame of boxes) frame.element.addEventListener("click", () => zoom(frame));
 searchLink.textContent = INVITATION;
 searchLink.addEventListener("click", ask);
+// A few deep stacks would push the wide frames out of sight.
+boxes[0].element.scrollIntoView({ block: "nearest" });
 addEventListener("keydown", ({ key }) => {
 	if (key === "/") ask();
 	if (key !== "Escape") return;
