@@ -184,6 +184,27 @@ wide|1|1|0.5|1'
 0.4|1|1|0.75'
 }
 
+@test "the order of MADNESS's lines does not change its tasks or their timeline" {
+	mkdir ordered shuffled
+	"$BUILD/test/generate_foreign" madness 2000 >ordered/trace_0x8
+	printf '6\t0x1\t%s\t1\t8.000000\t9.000000\t%s\n' inner 9.250000 outer 10.000000 >>ordered/trace_0x8
+	sort -k7 ordered/trace_0x8 >shuffled/trace_0x8
+	same "$(cell outer self_s ordered)" 0.75
+	for view in tasks calls; do
+		diff <(hpcprof report --format tsv --view $view ordered) <(hpcprof report --format tsv --view $view shuffled)
+	done
+}
+
+@test "a folded frame that begins like an earlier one is a frame of its own" {
+	printf '%s\n' 'a;bc;d 1' 'x 1' 'a;b;d 2' 'x 1' 'a;bcd 4' 'x 1' 'a;bc 8' 'x 1' 'a;bc;d 16' >stacks.folded
+	same "$(hpcprof export --format folded stacks.folded | LC_ALL=C sort | paste -sd/)" \
+		'a;b;d 2/a;bc 8/a;bc;d 17/a;bcd 4/x 4'
+}
+
+@test "numbers read alike from either end of a line, and as the C library reads them" {
+	"$BUILD/test/import_numbers"
+}
+
 @test "MADNESS's traces give the figures of taskprofile.pl" {
 	need_shared
 	local traces=$DATA/madness/constructed/world_profile

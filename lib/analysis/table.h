@@ -111,8 +111,7 @@ static inline struct cell *table_row(const struct table *table, size_t row)
 int table_column(const struct table *table, const char *name);
 int table_flagged_column(const struct table *table, enum column_flag flag);
 
-/* Amounts go largest first, text and ids rising; ties by the other columns. A tree sorts siblings.
- */
+/* Amounts fall, text and ids rise; ties go by the other columns. A tree sorts siblings. */
 void table_sort(struct table *table, int column, bool reversed);
 
 /* Sorts as --sort says: by COLUMN, or by -COLUMN in reverse. */

@@ -168,6 +168,17 @@ int lines_next(struct lines *lines, char **line, size_t *length, struct error *e
 	return 1;
 }
 
+int lines_next_filled(struct lines *lines, char **line, struct error *err)
+{
+	size_t length;
+	int status;
+
+	while ((status = lines_next(lines, line, &length, err)) > 0 && (*line)[0] <= ' ' &&
+	       strspn(*line, " \t") == length)
+		;
+	return status;
+}
+
 uint64_t lines_tell(const struct lines *lines)
 {
 	return lines->source->buffer_offset + (uint64_t)(lines->next - lines->source->buffer);

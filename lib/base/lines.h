@@ -32,11 +32,11 @@ int lines_open(struct lines *lines, const char *path, struct error *err);
 void lines_open_memory(struct lines *lines, const char *name, const void *bytes, size_t length);
 void lines_close(struct lines *lines);
 
-/* 1 with a NUL-terminated line that the caller may change until the next call, 0 at the end, or -1.
- */
+/* 1 with a NUL-terminated line, the caller's until the next call; 0 at the end; or -1. */
 int lines_next(struct lines *lines, char **line, size_t *length, struct error *err);
-/* Buffers at least `wanted` bytes at lines->next, unless the file ends first. Returns how many, or
- * -1. */
+/* The same, but it passes over lines of blanks. */
+int lines_next_filled(struct lines *lines, char **line, struct error *err);
+/* Buffers at least `wanted` bytes at lines->next, or up to the end. Returns how many, or -1. */
 long lines_peek(struct lines *lines, size_t wanted, struct error *err);
 
 /* The offset of lines->next in the uncompressed text, and going to one (slow in gzip). */

@@ -21,8 +21,7 @@ struct import_identity {
 	int64_t context; /* tells apart the processes of a rank */
 	/* Files of one job have the same origin: their path without the rank. Owned. */
 	char *origin;
-	/* A process's files are read in order of `part` and then of `thread`. Owned; may be NULL.
-	 */
+	/* A process's files are read in order of `part` and `thread`. Owned; may be NULL. */
 	char *part;
 	int64_t thread;
 };
@@ -45,8 +44,7 @@ struct importer {
 	int (*identify)(struct lines *file, struct import_identity *identity, struct error *err);
 	/* Adds one file to the process. */
 	int (*read)(struct lines *file, struct import *import, struct error *err);
-	/* Optional. If a job has several files, sees each before any is read. *shared starts NULL.
-	 */
+	/* Optional. If a job has several files, sees each first. *shared starts NULL. */
 	int (*survey)(struct lines *file, void **shared, struct error *err);
 	void (*release_shared)(void *shared);
 };

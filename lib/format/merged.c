@@ -75,12 +75,8 @@ void merged_closing_gzip(const char *line, struct strbuf *out)
 
 int merged_next_line(struct lines *lines, char **kind, char **fields, struct error *err)
 {
-	size_t length;
-	int status;
+	int status = lines_next_filled(lines, kind, err);
 
-	while ((status = lines_next(lines, kind, &length, err)) > 0 &&
-	       strspn(*kind, " \t") == length)
-		;
 	if (status < 0)
 		return -1;
 	if (!status || lines->unterminated)
@@ -119,6 +115,15 @@ static int read_roster_line(struct lines *lines, const char *kind, char *fields,
 	return lines_fail(lines, err, "expected a record of the roster, got '%.60s'", kind);
 }
 
+static int check_roster(const struct lines *lines, const char *count, const struct roster *roster,
+			struct error *err)
+{
+	if (roster->outlines.count && strtoull(count, NULL, 10) == roster->outlines.count)
+		return 0;
+	return lines_fail(lines, err, "the roster counts %.20s processes, but lists %zu", count,
+			  roster->outlines.count);
+}
+
 int merged_read_roster(struct lines *lines, struct roster *roster, struct error *err)
 {
 	char *kind, *fields;
@@ -128,13 +133,7 @@ int merged_read_roster(struct lines *lines, struct roster *roster, struct error 
 		return -1;
 	while (merged_next_line(lines, &kind, &fields, err) == 0) {
 		if (!strcmp(kind, "totals"))
-			return roster->outlines.count &&
-					       strtoull(fields, NULL, 10) == roster->outlines.count
-				       ? 0
-				       : lines_fail(
-						 lines, err,
-						 "the roster counts %.20s processes, but lists %zu",
-						 fields, roster->outlines.count);
+			return check_roster(lines, fields, roster, err);
 		if (read_roster_line(lines, kind, fields, roster, err) < 0)
 			break;
 	}

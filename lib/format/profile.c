@@ -2,9 +2,8 @@
 
 #include <stdio.h>
 
-#include "format/profile_bulk.h"
-
 #include "base/output.h"
+#include "format/profile_bulk.h"
 
 enum { PROFILE_FORMAT = 1 };
 
@@ -13,21 +12,10 @@ void format_write_banner(struct strbuf *out, const char *kind, unsigned format)
 	strbuf_format(out, "hpcprof %s %u %s\n", kind, format, HPCPROF_RELEASE);
 }
 
-static int next_filled_line(struct lines *lines, char **line, struct error *err)
-{
-	size_t length;
-	int status;
-
-	while ((status = lines_next(lines, line, &length, err)) > 0 && (*line)[0] <= ' ' &&
-	       strspn(*line, " \t") == length)
-		;
-	return status;
-}
-
 int format_read_banner(struct lines *lines, const char *kind, unsigned newest, struct error *err)
 {
 	char *line, its_kind[32], its_format[10], its_release[32];
-	int status = next_filled_line(lines, &line, err);
+	int status = lines_next_filled(lines, &line, err);
 
 	if (status <= 0)
 		return status < 0 ? -1 : error_set(err, "%s: the file is empty", lines->name);
@@ -125,7 +113,7 @@ static int read_head(struct lines *lines, struct process *process, struct error 
 
 	if (format_read_banner(lines, "profile", PROFILE_FORMAT, err) < 0)
 		return -1;
-	int status = next_filled_line(lines, &line, err);
+	int status = lines_next_filled(lines, &line, err);
 
 	if (status < 0)
 		return -1;
@@ -216,7 +204,7 @@ static int read_records(struct lines *lines, struct process *process, struct err
 	char *line, *fields;
 	int status;
 
-	for (size_t records = 0; (status = next_filled_line(lines, &line, err)) > 0; records++) {
+	for (size_t records = 0; (status = lines_next_filled(lines, &line, err)) > 0; records++) {
 		if ((fields = fields_of(line, "end")))
 			return read_closing(lines, fields, records, process, err);
 		if (is_cut_line(lines))

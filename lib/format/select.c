@@ -1,16 +1,12 @@
-/* Reads selection files, and writes and finds their copies in binaries. */
+/* select.c: reads selection files. */
 #include "format/select.h"
 
 #include <ctype.h>
 #include <strings.h>
 
-#include "base/hash.h"
-
-#define WORD_START "hpcprof-select:"
-
 enum { MOST_NOTES = 4 };
 
-static const char *const list_names[SELECT_LISTS] = {"EXCLUDE_LIST", "INCLUDE_LIST",
+const char *const select_list_names[SELECT_LISTS] = {"EXCLUDE_LIST", "INCLUDE_LIST",
 						     "FILE_EXCLUDE_LIST", "FILE_INCLUDE_LIST"};
 
 struct parser {
@@ -35,8 +31,7 @@ static char *trim(char *text)
 	return text;
 }
 
-/* A function may be called begin_step or END_RUN, so only a section's own suffix makes a keyword.
- */
+/* A function may be called begin_step or END_RUN, so only its suffix makes a keyword. */
 static const char *keyword_section(const char *line, const char *prefix)
 {
 	const char *section = line + strlen(prefix), *suffix = strrchr(line, '_');
@@ -44,8 +39,8 @@ static const char *keyword_section(const char *line, const char *prefix)
 	if (strncasecmp(line, prefix, strlen(prefix)) != 0 || strpbrk(line, " \t#?*"))
 		return NULL;
 	for (size_t list = 0; list < SELECT_LISTS; list++)
-		if (!strcasecmp(section, list_names[list]))
-			return list_names[list];
+		if (!strcasecmp(section, select_list_names[list]))
+			return select_list_names[list];
 	if (!strcasecmp(section, "INSTRUMENT_SECTION"))
 		return "INSTRUMENT_SECTION";
 	return suffix > section && (!strcmp(suffix, "_LIST") || !strcmp(suffix, "_SECTION"))
@@ -61,7 +56,7 @@ static void begin_section(struct parser *parser, const char *section)
 	parser->section_line = parser->lines->number;
 	parser->has_section = true;
 	for (parser->list = 0; parser->list < SELECT_LISTS; parser->list++)
-		if (!strcmp(section, list_names[parser->list]))
+		if (!strcmp(section, select_list_names[parser->list]))
 			return;
 	if (select->notes.count < MOST_NOTES)
 		*vec_add(&select->notes) = arena_format(
@@ -240,93 +235,4 @@ void select_release(struct select *select)
 	vec_release(&select->notes);
 	arena_release(&select->arena);
 	*select = (struct select){0};
-}
-
-static void encode_text(struct strbuf *word, const char *text)
-{
-	for (; *text; text++) {
-		if (isalnum((unsigned char)*text) || *text == '_')
-			strbuf_char(word, *text);
-		else
-			strbuf_format(word, "+%02x", (unsigned char)*text);
-	}
-}
-
-/* WORD_START, the file's text with +HH for each sign, a colon, and .N for each pattern matched. */
-void select_encode(const struct select *select, struct strbuf *word)
-{
-	strbuf_add(word, WORD_START);
-	vec_each(pattern, &select->patterns) {
-		const struct select_pattern *end = select->patterns.at + select->patterns.count;
-		bool needs_quotes = !strchr(pattern->text, '"');
-
-		if (pattern == select->patterns.at || pattern[-1].list != pattern->list)
-			strbuf_format(word, "BEGIN_%s+0a", list_names[pattern->list]);
-		strbuf_add(word, needs_quotes ? "+22" : "");
-		encode_text(word, pattern->text);
-		strbuf_add(word, needs_quotes ? "+22+0a" : "+0a");
-		if (pattern + 1 == end || pattern[1].list != pattern->list)
-			strbuf_format(word, "END_%s+0a", list_names[pattern->list]);
-	}
-	strbuf_char(word, ':');
-	vec_each(pattern, &select->patterns)
-		if (pattern->has_matched)
-			strbuf_format(word, ".%zu", (size_t)(pattern - select->patterns.at));
-}
-
-/* Returns where the text ends. */
-static const char *decode_text(const char *at, struct strbuf *text)
-{
-	for (; isalnum((unsigned char)*at) || *at == '_' || *at == '+'; at++) {
-		if (*at != '+' || !isxdigit((unsigned char)at[1]) ||
-		    !isxdigit((unsigned char)at[2])) {
-			strbuf_char(text, *at);
-			continue;
-		}
-		strbuf_char(text, (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16));
-		at += 2;
-	}
-	return at;
-}
-
-static void decode_marks(struct select *select, const char *at)
-{
-	for (char *end; *at == '.'; at = end) {
-		unsigned long index = strtoul(at + 1, &end, 10);
-
-		if (end > at + 1 && index < select->patterns.count)
-			select->patterns.at[index].has_matched = true;
-	}
-}
-
-void select_decode(select_set *set, const char *name, const char *bytes, size_t length)
-{
-	struct strbuf section = {0}, text = {0};
-	struct strtab known = {0};
-	size_t first = set->count;
-
-	strbuf_bytes(&section, bytes, length);
-	for (const char *at = strbuf_text(&section), *end = at + length;
-	     (at = memmem(at, end - at, WORD_START, strlen(WORD_START)));) {
-		text.length = 0;
-		at = decode_text(at + strlen(WORD_START), &text);
-
-		size_t index = first + strtab_intern(&known, strbuf_text(&text), text.length);
-
-		if (index == set->count) {
-			struct select *select = vec_add(set);
-			struct lines lines;
-			struct error ignored;
-
-			lines_open_memory(&lines, name, text.data, text.length);
-			if (select_read(select, &lines, &ignored) < 0)
-				select_release(select);
-			lines_close(&lines);
-		}
-		if (*at == ':')
-			decode_marks(&set->at[index], at + 1);
-	}
-	strtab_release(&known);
-	strbuf_release(&text);
-	strbuf_release(&section);
 }

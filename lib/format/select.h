@@ -17,6 +17,9 @@ enum select_list {
 	SELECT_LISTS
 };
 
+/* As they stand after BEGIN_ and END_. */
+extern const char *const select_list_names[SELECT_LISTS];
+
 struct select_pattern {
 	enum select_list list;
 	const char *text;

@@ -3,8 +3,7 @@
 
 #include "format/select.h"
 
-/* `any` stands for any run of characters, and ? for one. Takes at most the product of the lengths.
- */
+/* `any` stands for any run of characters, and ? for one. At worst it is quadratic. */
 static bool glob(const char *pattern, const char *text, char any)
 {
 	const char *after_any = NULL, *retry = NULL;

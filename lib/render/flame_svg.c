@@ -127,5 +127,9 @@ static int write_flame(const struct run *run, const struct export_options *optio
 	return status;
 }
 
-REGISTER(exporter,
-	 flame) = {.name = "flame", .suffix = ".svg", .for_browser = true, .write = write_flame};
+REGISTER(exporter, flame) = {
+	.name = "flame",
+	.suffix = ".svg",
+	.for_browser = true,
+	.write = write_flame,
+};

@@ -1,5 +1,4 @@
-/* folded.c: a line for each call path: its frames joined by semicolons, a space, and its own cost.
- */
+/* folded.c: a line for each call path: frames joined by semicolons, a space, its own cost. */
 #include "base/escape.h"
 #include "render/stacks.h"
 

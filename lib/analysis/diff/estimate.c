@@ -52,8 +52,7 @@ static int rising(const void *a, const void *b)
 	return COMPARE(*(const double *)a, *(const double *)b);
 }
 
-/* Yuen's trimmed mean: a fifth is dropped from each end, so that a disturbed trial does not count.
- */
+/* Yuen's trimmed mean: a fifth is dropped from each end, and disturbed trials with it. */
 static struct centre centre_of(const double *values, size_t count)
 {
 	double *sorted = xcalloc(count, sizeof(*sorted)), clamped_mean = 0;

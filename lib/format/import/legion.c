@@ -388,8 +388,7 @@ static bool recognises(const char *name, const char *start, size_t length)
 	return text_starts(text, LEGION_MAGIC) || text_find(text, "{legion_prof}");
 }
 
-/* The node's number in the file's name, put there for the % of -lg:prof_logfile, becomes % again.
- */
+/* The node's number, which stands for the % of -lg:prof_logfile, becomes % again. */
 static char *origin_of(const char *path, int64_t node)
 {
 	struct text name = text_file_name(path), rest = name, found = {name.at, 0};

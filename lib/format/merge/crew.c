@@ -123,8 +123,7 @@ static int found_dead(const struct crew *crew, size_t worker, bool was_seen, str
 			 : ": it has died, or does not share the output's folder (see --alone)");
 }
 
-/* What follows the token in one of another worker's files. Waits for as long as that worker lives.
- */
+/* What follows the token in one of another worker's files. Waits while that worker lives. */
 static char *await(const struct crew *crew, const char *kind, size_t worker, struct error *err)
 {
 	int64_t heard_ns = clock_ns(CLOCK_MONOTONIC);
@@ -184,8 +183,7 @@ static void remove_folder(const char *folder)
 	}
 }
 
-/* A worker that failed also waits: if it ended first, the launcher would kill the leader unheard.
- */
+/* A failed worker waits too: if it ended first, the launcher would kill the leader unheard. */
 static int follow(struct crew *crew, struct error *err)
 {
 	char *verdict = await(crew, "done", 0, err);
