@@ -176,7 +176,7 @@ static int compare_scaling(struct side *sides, const struct cli_args *args,
 						: 0,
 				   &table, err);
 
-	pair_init(&ends, &sides[0], &sides[args->count - 1]);
+	scaling_ends(sides, args->count, !strcmp(scaling, "weak"), &ends);
 	status = status ?: compare_print(&table, &ends, request, err);
 	pair_release(&ends);
 	table_release(&table);

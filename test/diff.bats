@@ -174,6 +174,18 @@ rows() {
 	run -2 hpcprof diff --scaling strong one.prof one.prof
 }
 
+@test "the scaling page's flame graph sets the largest run against the smallest, scaled ideally" {
+	profile one.prof job=one <<<'solve 1000'
+	mkdir four
+	for rank in 0 1 2 3; do
+		profile four/$rank.prof rank=$rank ranks=4 <<<'solve 1500'
+	done
+	contains "$(hpcprof diff --scaling weak --format html four one.prof | grep '^"boxes"')" \
+		'[-1,0,6000000000,0,4000000000,0]'
+	contains "$(hpcprof diff --scaling strong --format html four one.prof | grep '^"boxes"')" \
+		'[-1,0,6000000000,0,1000000000,0]'
+}
+
 @test "markdown has the set-up and a table, and html a page" {
 	series a 4000 4040
 	series b 5200 5240

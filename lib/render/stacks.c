@@ -1,6 +1,7 @@
 #include "render/stacks.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "analysis/calltree.h"
 #include "analysis/diff/match.h"
@@ -179,6 +180,8 @@ static int add_side(struct stacks *stacks, const struct run *const *runs, size_t
 		struct stack_node *node = &stacks->nodes.at[i];
 
 		node->self[side] = (node->self[side] + repeats / 2) / MAX(repeats, 1);
+		if (side == SIDE_BASELINE && stacks->ideal > 0)
+			node->self[side] = llround((double)node->self[side] * stacks->ideal);
 		node->total[side] += node->self[side];
 		if (i)
 			stacks->nodes.at[node->parent].total[side] += node->total[side];
@@ -255,7 +258,8 @@ int stacks_compare(struct stacks *stacks, const struct pair *pair,
 	const struct side *sides[] = {
 		[SIDE_SHOWN] = pair->sides[1], [SIDE_BASELINE] = pair->sides[0]};
 
-	*stacks = (struct stacks){.compares = true, .rebuilt = &pair->rebuilt};
+	*stacks =
+		(struct stacks){.compares = true, .ideal = pair->ideal, .rebuilt = &pair->rebuilt};
 	group_node(stacks, NONE, "all");
 	for (enum stack_side side = 0; side < SIDES; side++) {
 		const struct run *const *runs = (const struct run *const *)sides[side]->runs.at;
@@ -322,6 +326,9 @@ void stacks_caption(const struct stacks *stacks, const struct run *run, struct s
 			      stacks->source == SOURCE_CALLS ? "measured" : "sampled");
 	strbuf_add(out, run->rank_count > 1 ? ", summed over ranks and threads" : "");
 	strbuf_add(out, run->repeats > 1 ? ", as the mean of the repeats." : ".");
+	if (stacks->ideal > 0)
+		strbuf_add(out, " B is the largest run, and A the smallest as if it had scaled "
+				"ideally to that size.");
 	if (stacks->pruned)
 		strbuf_format(out, " The %zu smallest call paths are left out.", stacks->pruned);
 }

@@ -19,6 +19,7 @@ struct stacks {
 	const char *unit;
 	enum source source;
 	bool compares;
+	double ideal; /* as in struct pair */
 	size_t pruned; /* call paths that stacks_prune() dropped */
 
 	struct strtab frame_ids;

@@ -48,6 +48,8 @@ int comparison_gate(const struct comparison *comparison, struct pattern *filter,
  * time, while a mean over the team would hide a serial part behind the others' sleep.
  */
 bool scaling_follows_main_threads(const struct side *sides, size_t count);
+/* Initialises the pair with the smallest side and the largest. */
+void scaling_ends(const struct side *sides, size_t count, bool weak, struct pair *ends);
 /* Compares each side with the smallest, against ideal scaling. Release the table in any case. */
 int scaling_table(const struct side *sides, size_t count, bool weak,
 		  const struct view_options *options, size_t top, struct table *table,

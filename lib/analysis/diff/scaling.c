@@ -178,6 +178,24 @@ static int by_size(const void *a, const void *b)
 	return COMPARE(workers_of(a), workers_of(b));
 }
 
+static double ideal_time(const struct side *base, const struct side *side, bool weak)
+{
+	return weak ? 1 : (double)workers_of(base) / (double)workers_of(side);
+}
+
+void scaling_ends(const struct side *sides, size_t count, bool weak, struct pair *ends)
+{
+	const struct side *least = sides, *most = sides;
+
+	for (const struct side *side = sides; side < sides + count; side++) {
+		least = by_size(side, least) < 0 ? side : least;
+		most = by_size(side, most) >= 0 ? side : most;
+	}
+	pair_init(ends, least, most);
+	ends->ideal = ideal_time(least, most, weak) * (double)followed_threads(most->runs.at[0]) /
+		      (double)followed_threads(least->runs.at[0]);
+}
+
 int scaling_table(const struct side *given, size_t count, bool weak,
 		  const struct view_options *options, size_t top, struct table *table,
 		  struct error *err)
@@ -196,8 +214,7 @@ int scaling_table(const struct side *given, size_t count, bool weak,
 		      "%s scaling: a is ideal, b is measured, and delta is the wall time lost",
 		      weak ? "weak" : "strong");
 	for (size_t i = 0; status == 0 && i < count; i++) {
-		double ideal =
-			weak ? 1 : (double)workers_of(&sides[0]) / (double)workers_of(&sides[i]);
+		double ideal = ideal_time(&sides[0], &sides[i], weak);
 		struct scaling scaling = {sides, &sides[i], ideal, options, top, table};
 
 		status = side_require_whole(&sides[i], err)

@@ -9,6 +9,7 @@ struct pair {
 	const struct side *sides[2];
 	struct strtab
 		rebuilt; /* the base name of each binary that both have, in different builds */
+	double ideal; /* of scaling_ends(): B's costs over A's if it scaled ideally; else 0 */
 };
 
 /* The sides are borrowed. */
