@@ -52,7 +52,7 @@ shapes_page() {
 	relay_page
 	drive relay.html profile/text '#overview' >overview
 	grep . overview | sed -n 2p | grep -i 'rank 0'
-	contains "$(cat overview)" "for rank 0 (late sender), which runs produce, then MPI_Send"
+	contains "$(cat overview)" "for rank 0 (late sender). The cause: produce, then MPI_Send"
 }
 
 @test "the timeline zooms and pans by wheel, drag and keys" {

@@ -84,7 +84,7 @@ function verdict(page, figures, hottest) {
 	const [finding] = rowsOf(page, "advice");
 	if (finding?.seconds >= figures.wall_s / 10) {
 		const sentence = finding.message.replace(/\. [A-Z].*/s, ".");
-		return [sentence, finding.where && " ", finding.where && code(finding.where)];
+		return finding.where ? [sentence, " Seen at ", code(finding.where), "."] : [sentence];
 	}
 	if (figures.mpi_pct >= 10 && figures.imbalance_pct >= Math.max(10, figures.mpi_pct / 2)) {
 		return [
@@ -224,7 +224,7 @@ function adviceList(page, figures) {
 				"p",
 				{ class: "longest-wait" },
 				`The most waiting: rank ${wait.rank} waits ${seconds(wait.seconds)} ` +
-					`for rank ${wait.cause_rank} (${wait.kind.replace("-", " ")}), which runs `,
+					`for rank ${wait.cause_rank} (${wait.kind.replace("-", " ")}). The cause: `,
 				code(wait.where),
 				".",
 			),

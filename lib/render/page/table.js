@@ -79,10 +79,12 @@ class TableView {
 	/** @param {number} index */
 	heading(index) {
 		const column = this.table.columns[index];
-		const sorter = button(column.name, () => this.sortBy(index));
+		// As in text, the cells carry their units.
+		const name = column.name.replace(/_s$/, "").replace(/_pct$/, "%");
+		const sorter = button(name, () => this.sortBy(index));
 		sorter.className = "sorts";
 		// The order of a tree's rows is its shape.
-		const label = this.depthColumn < 0 ? sorter : column.name;
+		const label = this.depthColumn < 0 ? sorter : name;
 		const style = isText(column) ? "text" : "amount";
 		return el("th", { scope: "col", class: style, title: column.help }, label);
 	}

@@ -18,7 +18,7 @@ export async function table(page) {
 	assert.deepEqual(await firstColumn(page), ["dot", "main", "output", "solve"]);
 	await click(page, "#tables", "name");
 	assert.deepEqual(await firstColumn(page), ["solve", "output", "main", "dot"]);
-	await click(page, "#tables", "total_pct");
+	await click(page, "#tables", "total%");
 	assert.deepEqual(await firstColumn(page), ["main", "solve", "dot", "output"]);
 	await search(page, "#tables", "^(DOT|out)");
 	assert.deepEqual(await firstColumn(page), ["dot", "output"]);
