@@ -33,6 +33,7 @@ struct cause {
 /* Samples in a row that were all in one function. */
 struct stint {
 	int64_t start_ns, end_ns;
+	int64_t last_weight_ns;
 	uint32_t function;
 };
 
@@ -78,12 +79,13 @@ static void see_sample(void *context, const struct event *sample, uint32_t proce
 
 	struct history *history = history_of(inquiry, process, sample->thread);
 	struct stint *last = history->count ? &history->at[history->count - 1] : NULL;
-	struct stint stint = {sample->time_ns - sample->duration_ns, sample->time_ns,
+	struct stint stint = {sample->time_ns - sample->duration_ns, sample->time_ns, sample->duration_ns,
 			      working_function(inquiry->run->catalog, node)};
 
 	inquiry->suspects[process].sampled_until_ns = sample->time_ns;
 	if (last && last->function == stint.function) {
 		last->end_ns = stint.end_ns;
+		last->last_weight_ns = stint.last_weight_ns;
 		return;
 	}
 	if (last)
@@ -109,6 +111,9 @@ static void share_out(struct inquiry *inquiry, uint32_t cause_id, const struct w
 
 		if (ns <= 0)
 			continue;
+		/* Most short waits have no sample, so one that has stands for those too. */
+		if (stint->end_ns <= end_ns)
+			ns = MAX(ns, stint->last_weight_ns);
 
 		uint32_t id = idmap_intern(&inquiry->share_ids, id_pair(cause_id, stint->function),
 					   (uint32_t)inquiry->shares.count);
