@@ -66,7 +66,8 @@ bench_page() {
 		mkdir ring
 		(cd ring && awk -v ranks=$ranks -v steps=$((3333334 / ranks)) -f "$PROGRAMS/export/ring.awk")
 		ROUNDS=1 measure seconds ours 'hpcprof export -o page.html ring'
-		row "export html, 10 million MPI events, $ranks ranks" s "${median[ours]}" '' '' '' "${peak[ours]}"
+		row "export html, 10 million MPI events, $ranks ranks" s "${median[ours]}" '' '' \
+			'200 MB peak' "${peak[ours]}"
 		page_rows "10 million events, $ranks ranks" page.html
 		rm -r ring
 	done

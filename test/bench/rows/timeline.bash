@@ -39,23 +39,72 @@ bench_timeline_read() {
 	row "calls, filtered" "M events/s" "$(calc "2 * $calls / 1e6 / ${median[filtered]}")" "" "" \
 		">100, 200 MB peak" "${peak[filtered]}"
 	row "critical-path of calls" "M events/s" "$(calc "2 * $calls / 1e6 / ${median[path]}")" "" "" \
-		"200 MB peak" "${peak[path]}"
+		">100, 200 MB peak" "${peak[path]}"
 	row "calls, as tsv" "M rows/s" "$(calc "$(wc -l <.output) / 1e6 / ${median[log]}")" "" "" \
 		"200 MB peak" "${peak[log]}"
 }
 
+# events_row FEATURE CALLS NAME TARGET [PEER PEER_NAME]: the speed of a measured command.
+events_row() {
+	row "$1" "M events/s" "$(calc "2 * $2 / 1e6 / ${median[$3]}")" \
+		"${5:-}" "${6:+$(calc "2 * $2 / 1e6 / ${median[$6]}")}" "$4" "${peak[$3]}"
+}
+
+# It parses every event and shows none.
+PARSE_ONLY='hpcprof report --view calls --source calls --filter no_such_name'
+
+# The peer only reads EZTrace's record of the same program, which is too large for the long one.
 bench_timeline_waits() {
-	local rounds calls view
-	need mpicc.openmpi
+	local rounds calls view commands peer target
+	need mpicc.openmpi eztrace otf2-print
 	mpicc.openmpi -O2 -pthread -o kinds "$BENCH/cost_mpi_kinds.c"
+	mpirun.openmpi -np 2 eztrace -t openmpi ./kinds pingpong 500000 &>/dev/null
 	for rounds in 500000 5000000; do
 		rm -rf hpcprof.data
 		hpcprof record -q mpirun.openmpi -np 2 ./kinds pingpong $rounds >/dev/null
-		calls=$(hpcprof report --view mpi --format tsv --no-header | awk '{ sum += $2 } END { printf "%.0f", sum }')
+		calls=$((4 * rounds)) peer=() target=">100, 200 MB peak"
+		commands=(waits 'hpcprof report --view waits' critical-path 'hpcprof report --view critical-path'
+			floor "$PARSE_ONLY")
+		if ((rounds == 500000)); then
+			commands+=(peer 'otf2-print --silent kinds_trace/eztrace_log.otf2')
+			peer=("otf2-print --silent" peer) target="2x, $target"
+		fi
+		measure seconds "${commands[@]}"
 		for view in waits critical-path; do
-			measure seconds ours "hpcprof report --view $view"
-			row "$view of a ping-pong, $calls calls" "M events/s" "$(calc "2 * $calls / 1e6 / ${median[ours]}")" \
-				"" "" "200 MB peak" "${peak[ours]}"
+			events_row "$view of a ping-pong, $calls calls" $calls $view "$target" "${peer[@]}"
 		done
+		events_row "  floor: parsing those events alone" $calls floor ""
 	done
+}
+
+# halo_rows WHAT TARGET RANKS STEPS: each view and export of a timeline. Leaves their times in `median`.
+halo_rows() {
+	local calls name
+	rm -rf halo
+	calls=$("$BUILD/test/generate_halo" halo "$3" "$4" | awk '$1 == "calls" { print $2 }')
+	measure seconds waits 'hpcprof report --view waits halo' \
+		critical-path 'hpcprof report --view critical-path halo' range 'hpcprof report --from 0 halo' \
+		calls 'hpcprof report --view calls --source calls --filter Allreduce --format tsv halo' \
+		html 'hpcprof export -f html -o /dev/null halo' perfetto 'hpcprof export -f perfetto -o /dev/null halo' \
+		floor "$PARSE_ONLY halo" files "sh -c 'find halo -type f -exec cat {} + >/dev/null'"
+	for name in waits critical-path range calls; do
+		events_row "${name/range/--from 0} of a halo exchange, $1" "$calls" $name "$2"
+	done
+	for name in html perfetto; do
+		events_row "export $name of a halo exchange, $1" "$calls" $name "200 MB peak"
+	done
+	events_row "  floor: parsing those events alone" "$calls" floor ""
+	events_row "  floor: cat of their files" "$calls" files ""
+}
+
+bench_timeline_views() {
+	local narrow
+	halo_rows "10,000 events" "200 MB peak" 4 250
+	ROUNDS=$((ROUNDS < 3 ? ROUNDS : 3)) halo_rows "10 M events, 4 ranks" ">100, 200 MB peak" 4 250000
+	narrow=${median[waits]}
+	ROUNDS=1 halo_rows "10 M events, 10,000 ranks" ">100, 200 MB peak" 10000 100
+	row "waits: time for 10,000 ranks over that for 4" x "$(calc "${median[waits]} / $narrow")" "" "" ""
+	"$BUILD/test/generate_halo" hosts 1000 1000 64 >/dev/null
+	ROUNDS=1 measure seconds waits 'hpcprof report --view waits hosts'
+	events_row "waits of 1,000 ranks, aligning 16 hosts' clocks" 5100000 waits "200 MB peak"
 }
