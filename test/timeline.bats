@@ -170,6 +170,41 @@ send_and_wait() {
 	same "$(rows waits kind,rank,seconds run)" "late-sender 0 0.00000002"
 }
 
+@test "waits much shorter than the time between samples still name the code that caused them" {
+	"$BUILD/test/generate_halo" run 4 400 >/dev/null
+	same "$(rows waits where --rank 0 --top 1 run)" "solve, then MPI_Isend"
+}
+
+# waits_of_halo [REPORT OPTION...]: in the form of generate_halo's own account.
+waits_of_halo() {
+	rows waits kind,seconds "$@" run | awk '{ ns[$1] += $2 * 1e9 }
+		END { printf "late-sender %.0f\ncollective %.0f", ns["late-sender"], ns["collective"] }'
+}
+
+@test "the waits of a long job add up to the nanosecond, on one core or more" {
+	"$BUILD/test/generate_halo" run 5 20000 2 | tail -n 2 >expected
+	same "$(waits_of_halo)" "$(cat expected)"
+	same "$(taskset -c "$(awk '/Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" \
+		hpcprof report --view waits --format tsv run)" "$(hpcprof report --view waits --format tsv run)"
+	same "$(rows critical-path name,rank --top 1 run)" "solve 1"
+}
+
+@test "so do those of a wide one, gzipped or with fewer open files than ranks" {
+	"$BUILD/test/generate_halo" run 300 300 64 | tail -n 2 >expected
+	same "$(waits_of_halo)" "$(cat expected)"
+	same "$(ulimit -n 100 && waits_of_halo)" "$(cat expected)"
+	same "$(rows critical-path name,rank --top 1 run)" "solve 1"
+	same "$(rows calls name --source calls --filter Allreduce run | wc -l)" 9000
+	gzip -1 run/*.trace
+	same "$(waits_of_halo)" "$(cat expected)"
+}
+
+@test "a long critical path that finds no room for its temporary file says so" {
+	"$BUILD/test/generate_halo" run 4 40000 >/dev/null
+	TMPDIR=$PWD/absent run -2 hpcprof report --view critical-path run
+	contains "$output" "cannot make a temporary file in $PWD/absent"
+}
+
 @test "the critical path of a hung job ends on the rank that is not waiting" {
 	copy_example
 	head -n 7 "$EXAMPLE/rank0.trace" >run/rank0.trace
@@ -298,6 +333,7 @@ barriers() {
 
 @test "imported spans come back whole and in order" {
 	"$BUILD/test/timeline_spans"
+	"$BUILD/test/timeline_spans" in-crowd
 }
 
 @test "a log piped into head stops promptly and quietly (R9)" {

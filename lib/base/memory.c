@@ -26,6 +26,18 @@ void *xrealloc(void *old, size_t count, size_t size)
 	return checked(reallocarray(old, MAX(count, 1), MAX(size, 1)));
 }
 
+void *xaligned(size_t count, size_t size)
+{
+	enum { CACHE_LINE_BYTES = 64 };
+	void *block = NULL;
+	size_t bytes;
+
+	if (!__builtin_mul_overflow(MAX(count, 1), size, &bytes) &&
+	    posix_memalign(&block, CACHE_LINE_BYTES, bytes) == 0)
+		return block;
+	return checked(NULL);
+}
+
 char *xstrdup(const char *text)
 {
 	return checked(strdup(text));

@@ -27,6 +27,8 @@ extern int out_of_memory_status;
 #define NEVER_NULL __attribute__((returns_nonnull))
 NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL void *xrealloc(void *old, size_t count, size_t size);
+/* It starts on a cache line, and holds anything. */
+NEVER_NULL void *xaligned(size_t count, size_t size);
 NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL PRINTF_LIKE(1) char *xformat(const char *format, ...);
 

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-enum { ITEMS_IN_MEMORY = 64 << 10 };
+enum { TOP_BYTES = 256 << 10 };
 
 int scratch_open(struct error *err)
 {
@@ -53,29 +53,41 @@ static void store_top(struct scratch_stack *stack)
 	stack->top.length = 0;
 }
 
-void scratch_push(struct scratch_stack *stack, const void *item, size_t size)
+static void load_top(struct scratch_stack *stack)
 {
-	if (stack->top.length == ITEMS_IN_MEMORY * size)
-		store_top(stack);
-	if (!stack->failed)
-		strbuf_bytes(&stack->top, item, size);
+	stack->top.length = TOP_BYTES;
+	stack->stored_bytes -= TOP_BYTES;
+	check_transfer(stack,
+		       pread(stack->fd, stack->top.data, TOP_BYTES, (off_t)stack->stored_bytes),
+		       TOP_BYTES);
 }
 
-bool scratch_pop(struct scratch_stack *stack, void *item, size_t size)
+/* Seven bits at a time, the lowest first. The eighth tells that more of the number lies below. */
+void scratch_push(struct scratch_stack *stack, uint64_t number)
 {
-	if (!stack->failed && !stack->top.length && stack->stored_bytes) {
-		size_t bytes = stack->top.length = ITEMS_IN_MEMORY * size;
-
-		stack->stored_bytes -= bytes;
-		check_transfer(stack,
-			       pread(stack->fd, stack->top.data, bytes, (off_t)stack->stored_bytes),
-			       bytes);
+	for (unsigned more = 0; !stack->failed; more = 0x80) {
+		if (stack->top.length == TOP_BYTES)
+			store_top(stack);
+		strbuf_char(&stack->top, (char)((number & 0x7f) | more));
+		if (!(number >>= 7))
+			return;
 	}
-	if (stack->failed || !stack->top.length)
-		return false;
-	stack->top.length -= size;
-	memcpy(item, stack->top.data + stack->top.length, size);
-	return true;
+}
+
+uint64_t scratch_pop(struct scratch_stack *stack)
+{
+	uint64_t number = 0;
+	unsigned char byte;
+
+	do {
+		if (!stack->failed && !stack->top.length && stack->stored_bytes)
+			load_top(stack);
+		if (stack->failed || !stack->top.length)
+			return 0;
+		byte = (unsigned char)stack->top.data[--stack->top.length];
+		number = number << 7 | (byte & 0x7f);
+	} while (byte & 0x80);
+	return number;
 }
 
 int scratch_finish(struct scratch_stack *stack, struct error *err)

@@ -9,7 +9,8 @@
 int scratch_open(struct error *err);
 int scratch_open_in(const char *folder, struct error *err);
 
-/* A stack of any height, of which only the top is in memory. All zeros is an empty one. */
+/* A stack of numbers, of any height, of which only the top is in memory. All zeros is an empty one.
+ */
 struct scratch_stack {
 	struct strbuf top;
 	uint64_t stored_bytes;
@@ -18,8 +19,8 @@ struct scratch_stack {
 	struct error failure;
 };
 
-/* All items have one size. After a failure the stack is empty. */
-void scratch_push(struct scratch_stack *stack, const void *item, size_t size);
-bool scratch_pop(struct scratch_stack *stack, void *item, size_t size);
+/* Small numbers take less room. After a failure the stack is empty, and an empty one gives 0. */
+void scratch_push(struct scratch_stack *stack, uint64_t number);
+uint64_t scratch_pop(struct scratch_stack *stack);
 /* Frees the stack, and fails if it ever did. */
 int scratch_finish(struct scratch_stack *stack, struct error *err);

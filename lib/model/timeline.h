@@ -129,6 +129,7 @@ enum { CROWD_PROCESSES = 256 };
 /* All zeros reads everything, by the process's own clock. */
 struct read_options {
 	int64_t shift_ns; /* to add to all times */
+	double drift; /* nanoseconds to add to starts, for each since the process began */
 	bool in_crowd; /* it should hold little, as many others are read meanwhile */
 	bool without_depths;
 	bool samples_suffice; /* other events may be left out */

@@ -32,6 +32,23 @@ static void visit(void *context, const struct path_segment *segment)
 		abort();
 }
 
+/* Returns a digest of the events, or 0 if they are refused. */
+static uint64_t read_all(const struct process_set *job, bool in_crowd)
+{
+	struct error err;
+	struct timeline_reader *reader = stream_open(job->at, 1, &(struct selection){0},
+						     (struct event_choice){in_crowd}, &err);
+	const struct event *event;
+	uint64_t digest = 0;
+	int status = -1;
+
+	while (reader && (status = timeline_next(reader, &event, &err)) > 0)
+		digest = 31 * digest + (uint64_t)(event->time_ns ^ event->duration_ns) +
+			 event->path + event->depth + event->flags + event->action_count;
+	timeline_close(reader);
+	return status < 0 ? 0 : digest;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	/* A second timeline in the input is the other rank's. */
@@ -45,6 +62,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	*vec_add(&job) = make_rank(0, data, split ? split : size);
 	*vec_add(&job) = make_rank(1, data + split, size - split);
+	if (read_all(&job, false) != read_all(&job, true))
+		abort();
 	if (run_link_job(run, &job, &err) == 0) {
 		run_finish(run);
 

@@ -8,7 +8,7 @@
 #include "format/timeline/text.h"
 #include "model/timeline/match.h"
 
-enum { RANKS = 3, STEPS = 3000, STEP_NS = 10, SEEDS = 200 };
+enum { RANKS = 3, STEPS = 3000, SEEDS = 200 };
 
 struct request {
 	struct action action;
@@ -24,6 +24,7 @@ struct player {
 struct game {
 	struct player players[RANKS];
 	int received_at[STEPS]; /* by the step of the send; -1 if never */
+	int64_t step_ns;
 	int step, expected, found, wrong;
 };
 
@@ -44,8 +45,8 @@ static bool accepts(const struct action *post, const struct action *message)
 static void write_call(struct game *game, int rank, const struct action *action)
 {
 	struct player *player = &game->players[rank];
-	struct chunk_item *item =
-		chunk_add(&player->chunk, LINE_SPAN, (int64_t)game->step * STEP_NS, 0, STEP_NS / 2);
+	struct chunk_item *item = chunk_add(&player->chunk, LINE_SPAN, game->step * game->step_ns,
+					    0, game->step_ns / 2);
 
 	chunk_note_action(&player->chunk, item, chunk_define_action(&player->chunk, action));
 	if (!draw(50))
@@ -130,7 +131,7 @@ static int step_of(const struct game *game, const struct call *call)
 {
 	const struct timeline *timeline = &game->players[call->process].timeline->timeline;
 
-	return (int)((call->start_ns - timeline->shift_ns) / STEP_NS);
+	return (int)((call->start_ns - timeline->shift_ns) / game->step_ns);
 }
 
 static void check(void *context, const struct message *message)
@@ -154,8 +155,8 @@ static int judge(struct game *game, bool skewed)
 		struct process *process = *vec_add(&job) = process_new();
 
 		chunk_write(&player->chunk, 0, &player->timeline->text);
-		strbuf_format(&player->timeline->text, "until\t%d\nend\twhole\n",
-			      2 * STEPS * STEP_NS);
+		strbuf_format(&player->timeline->text, "until\t%lld\nend\twhole\n",
+			      2LL * STEPS * game->step_ns);
 		process->timeline = &player->timeline->timeline;
 		process->head.rank = rank;
 		process->head.uses_mpi = 1;
@@ -189,6 +190,7 @@ int main(void)
 		srand48(seed);
 		memset(&game, 0, sizeof(game));
 		memset(game.received_at, 0xff, sizeof(game.received_at));
+		game.step_ns = seed % 4 ? 10 : 10000001; /* times of more than 32 bits */
 		for (int rank = 0; rank < RANKS; rank++) {
 			game.players[rank].timeline = text_timeline_new("played", "", 0);
 			format_write_banner(&game.players[rank].timeline->text, "timeline", 1);

@@ -15,7 +15,8 @@ static bool is_same(const struct span *span, const struct event *event)
 				     span->submit_thread == event->submit_thread));
 }
 
-int main(void)
+/* With an argument it reads them as one of a crowd does, a few lines at a time. */
+int main(int argc, char **argv)
 {
 	static struct span spans[SPANS], given[SPANS];
 	struct process *process = process_new();
@@ -24,6 +25,7 @@ int main(void)
 	int64_t last_ns = 0;
 	size_t count = 0;
 
+	(void)argv;
 	srand48(1);
 	for (uint32_t path = 0; path < SPANS; path++) {
 		int64_t start_ns = lrand48() << lrand48() % 20;
@@ -40,7 +42,8 @@ int main(void)
 	process->timeline = timeline_from_spans(given, SPANS);
 
 	struct timeline_reader *reader =
-		stream_open(&process, 1, &(struct selection){0}, (struct event_choice){0}, &err);
+		stream_open(&process, 1, &(struct selection){0},
+			    (struct event_choice){.in_crowd = argc > 1}, &err);
 
 	while (reader && timeline_next(reader, &event, &err) > 0 && event->time_ns >= last_ns &&
 	       is_same(&spans[event->path], event)) {

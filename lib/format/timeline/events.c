@@ -63,8 +63,7 @@ static int read_piece(struct text_source *source, struct open_chunk *chunk, stru
 
 	for (bytes += kept;; bytes *= 2) {
 		bytes = MIN(bytes, left);
-		free(chunk->text);
-		chunk->text = xrealloc(NULL, bytes + 1, 1);
+		chunk->text = xrealloc(chunk->text, bytes + 1, 1);
 		if (chunk_read(&source->reader, place, skipped, chunk->text, bytes, err) < 0)
 			return -1;
 		needed = MAX(needed, kept);
@@ -297,29 +296,33 @@ struct batch_rest {
 	struct action *actions, *actions_end;
 };
 
-/* Reads up to the line's end. A single action needs no copying. */
+/* Reads up to the line's end. Actions with consecutive numbers need no copying. */
 static inline bool quick_actions(const char **text, const struct action_list *defined,
 				 struct batch_rest *rest, struct event *event)
 {
-	uint64_t number = (uint64_t)quick_number(text);
+	uint64_t first = (uint64_t)quick_number(text), count = 1;
 	struct action *copy = rest->actions;
+	bool is_consecutive = true;
 
-	if (number >= defined->count)
+	if (first >= defined->count)
 		return false;
-	event->actions = &defined->at[number];
-	event->action_count = 1;
-	if (**text == '\n')
-		return true;
-	for (;; number = (uint64_t)quick_number(text)) {
-		if (number >= defined->count || copy == rest->actions_end)
+	for (; **text != '\n'; count++) {
+		uint64_t number = (uint64_t)quick_number(text);
+
+		if (number >= defined->count)
 			return false;
-		*copy++ = defined->at[number];
-		if (**text == '\n')
-			break;
+		if (is_consecutive && number == first + count)
+			continue;
+		if (count >= (size_t)(rest->actions_end - copy))
+			return false;
+		for (size_t i = 0; is_consecutive && i < count; i++)
+			copy[i] = defined->at[first + i];
+		copy[count] = defined->at[number];
+		is_consecutive = false;
 	}
-	event->actions = rest->actions;
-	event->action_count = (uint32_t)(copy - rest->actions);
-	rest->actions = copy;
+	event->actions = is_consecutive ? &defined->at[first] : copy;
+	event->action_count = (uint32_t)count;
+	rest->actions += is_consecutive ? 0 : count;
 	return true;
 }
 
@@ -357,6 +360,18 @@ static void take_plain_spans(const struct process *process, struct open_chunk *c
 	rest->events = event;
 }
 
+/* In a crowd, all of a process has left the caches when its turn comes again. */
+static inline __attribute__((always_inline)) void prefetch_chunk(const struct open_chunk *chunk)
+{
+	enum { CACHE_LINE_BYTES = 64, TEXT_LINES = 6, ACTIONS = 16 };
+	size_t text_bytes = (size_t)(chunk->scan.end - chunk->scan.at);
+
+	for (size_t i = 0; i < TEXT_LINES; i++)
+		__builtin_prefetch(chunk->scan.at + MIN(i * CACHE_LINE_BYTES, text_bytes));
+	for (size_t i = 0; i < MIN(chunk->head.actions.count, ACTIONS); i++)
+		__builtin_prefetch(&chunk->head.actions.at[i].kind);
+}
+
 /* Fills the batch from the first chunk, until another one's turn comes. */
 static long take_events(struct text_source *source, const struct event_batch *batch,
 			struct error *err)
@@ -367,6 +382,8 @@ static long take_events(struct text_source *source, const struct event_batch *ba
 				  batch->actions + batch->room};
 	int64_t limit_ns = MIN(source->unread_ns, heap_lead(&source->chunks)), next_ns;
 
+	if (source->options.in_crowd)
+		prefetch_chunk(chunk);
 	for (;;) {
 		take_plain_spans(source->process, chunk, ends, limit_ns, &rest);
 		next_ns = chunk->time_ns;
@@ -404,6 +421,17 @@ static long take_events(struct text_source *source, const struct event_batch *ba
 	return rest.events - batch->events;
 }
 
+static void add_drift(const struct read_options *options, struct event *events, long count)
+{
+	for (struct event *event = events; event < events + count; event++) {
+		int64_t gain_ns =
+			(int64_t)(options->drift * (double)(event->time_ns - options->shift_ns));
+
+		event->time_ns += gain_ns;
+		event->submit_ns += event->flags & EVENT_SUBMITTED ? gain_ns : 0;
+	}
+}
+
 static long next_events(struct event_source *base, const struct event_batch *batch,
 			struct error *err)
 {
@@ -420,6 +448,8 @@ static long next_events(struct event_source *base, const struct event_batch *bat
 		else
 			break;
 	}
+	if (count > 0 && source->options.drift != 0)
+		add_drift(&source->options, batch->events, count);
 	return count;
 }
 

@@ -20,13 +20,20 @@ struct link {
 	uint32_t from, to;
 };
 
+/* Each link's time is kept as its distance from the last one's. */
+struct link_stack {
+	struct scratch_stack numbers;
+	int64_t top_ns;
+	size_t count;
+};
+
 struct strand {
 	uint32_t process, thread;
 };
 
 /* The path of one repeat. */
 struct chain {
-	struct scratch_stack links; /* that it takes; the first is on top */
+	struct link_stack links; /* that it takes; the first is on top */
 	int64_t start_ns, end_ns;
 	uint32_t first_strand;
 };
@@ -42,8 +49,7 @@ struct critical_path {
 
 	/* Of the repeat being matched. Its links come nearly in time order, and are needed in
 	 * reverse. */
-	struct scratch_stack links;
-	size_t link_count;
+	struct link_stack links;
 	int64_t latest_ns;
 	VEC(int64_t) latest_before_ns; /* each block of links */
 	struct thread_watch *threads;
@@ -69,13 +75,38 @@ void critical_path_fail(struct critical_path *path, const struct error *failure)
 	path->failed = true;
 }
 
-static void finish_stack(struct critical_path *path, struct scratch_stack *stack)
+static void push_link(struct link_stack *stack, const struct link *link)
+{
+	uint64_t step = (uint64_t)link->time_ns - (uint64_t)stack->top_ns;
+
+	scratch_push(&stack->numbers, step << 1 ^ -(step >> 63));
+	scratch_push(&stack->numbers, link->from);
+	scratch_push(&stack->numbers, link->to);
+	stack->top_ns = link->time_ns;
+	stack->count++;
+}
+
+static struct link pop_link(struct link_stack *stack)
+{
+	struct link link = {stack->top_ns};
+
+	link.to = (uint32_t)scratch_pop(&stack->numbers);
+	link.from = (uint32_t)scratch_pop(&stack->numbers);
+
+	uint64_t step = scratch_pop(&stack->numbers);
+
+	add_ns(&stack->top_ns, (int64_t) - (step >> 1 ^ -(step & 1)));
+	stack->count--;
+	return link;
+}
+
+static void finish_stack(struct critical_path *path, struct link_stack *stack)
 {
 	struct error err;
 
-	if (scratch_finish(stack, &err) < 0)
+	if (scratch_finish(&stack->numbers, &err) < 0)
 		critical_path_fail(path, &err);
-	*stack = (struct scratch_stack){0};
+	*stack = (struct link_stack){0};
 }
 
 void critical_path_free(struct critical_path *path)
@@ -107,10 +138,10 @@ static inline uint32_t strand_of(struct critical_path *path, uint32_t process, u
 
 static inline void add_link(struct critical_path *path, struct link link)
 {
-	if (path->link_count++ % BLOCK_LINKS == 0)
+	if (path->links.count % BLOCK_LINKS == 0)
 		*vec_add(&path->latest_before_ns) = path->latest_ns;
 	path->latest_ns = MAX(path->latest_ns, link.time_ns);
-	scratch_push(&path->links, &link, sizeof(link));
+	push_link(&path->links, &link);
 }
 
 static void see_handover(void *context, const struct handover *handover)
@@ -124,7 +155,6 @@ static void see_handover(void *context, const struct handover *handover)
 
 void critical_path_begin(struct critical_path *path)
 {
-	path->link_count = 0;
 	path->latest_ns = INT64_MIN;
 	path->threads = thread_watch_new(&path->job, see_handover, path);
 }
@@ -184,6 +214,18 @@ static uint32_t last_to_end(const struct critical_path *path, uint64_t repeat)
 	return last;
 }
 
+static void order_links(struct time_order *order, const struct link *links, size_t count)
+{
+	int64_t least_ns = INT64_MAX;
+
+	for (size_t i = 0; i < count; i++)
+		least_ns = MIN(least_ns, links[i].time_ns);
+	time_order_begin(order, count, least_ns);
+	for (size_t i = 0; i < count; i++)
+		time_order_add(order, i, links[i].time_ns);
+	time_order_sort(order, links, sizeof(*links));
+}
+
 /* Lengthens the chain at its start, by the links of one block after another. */
 static void walk_back(struct critical_path *path, struct chain *chain)
 {
@@ -192,17 +234,15 @@ static void walk_back(struct critical_path *path, struct chain *chain)
 
 	while (path->latest_before_ns.count) {
 		int64_t unseen_ns = path->latest_before_ns.at[--path->latest_before_ns.count];
-		size_t count = path->link_count - path->latest_before_ns.count * BLOCK_LINKS;
+		size_t count = path->links.count - path->latest_before_ns.count * BLOCK_LINKS;
 
-		path->link_count -= count;
 		vec_resize(&links, count + earlier.count);
 		for (size_t i = count; i--;)
-			scratch_pop(&path->links, &links.at[i], sizeof(struct link));
+			links.at[i] = pop_link(&path->links);
 		for (size_t i = 0; i < earlier.count; i++)
 			links.at[links.count - 1 - i] = earlier.at[i];
-		earlier.count = order.keys.count = 0;
-		time_order_add(&order, 0, links.count);
-		time_order_sort(&order, links.at, sizeof(struct link));
+		earlier.count = 0;
+		order_links(&order, links.at, links.count);
 		for (size_t i = links.count; i--;) {
 			const struct link *link = &links.at[time_order_at(&order, i)];
 
@@ -210,7 +250,7 @@ static void walk_back(struct critical_path *path, struct chain *chain)
 				*vec_add(&earlier) = *link;
 			} else if (link->to == chain->first_strand &&
 				   link->time_ns <= chain->start_ns) {
-				scratch_push(&chain->links, link, sizeof(*link));
+				push_link(&chain->links, link);
 				chain->first_strand = link->from;
 				chain->start_ns = link->time_ns;
 			}
@@ -265,8 +305,10 @@ int critical_path_follow(struct critical_path *path,
 			struct path_segment segment = {last.time_ns, chain->end_ns, strand.process,
 						       strand.thread};
 
-			if ((has_more = scratch_pop(&chain->links, &last, sizeof(last))))
+			if ((has_more = chain->links.count)) {
+				last = pop_link(&chain->links);
 				segment.end_ns = last.time_ns;
+			}
 			if (chosen[strand.process] &&
 			    select_segment(&path->run->selection, &segment))
 				visit(context, &segment);

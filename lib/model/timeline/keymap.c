@@ -1,11 +1,14 @@
 #include "model/timeline/keymap.h"
 
+#include <string.h>
+
 void keymap_grow(struct keymap *map)
 {
 	struct keymap old = *map;
 
 	map->size = MAX(2 * old.size, 64);
-	map->entries = xcalloc(map->size, sizeof(*map->entries));
+	map->entries = xaligned(map->size, sizeof(*map->entries));
+	memset(map->entries, 0, map->size * sizeof(*map->entries));
 	for (size_t i = 0; i < old.size; i++)
 		if (old.entries[i].value)
 			*keymap_probe(map, old.entries[i].key) = old.entries[i];

@@ -71,17 +71,15 @@ static inline void read_action(struct matcher *matcher)
 	}
 }
 
-/* Returns how many steps the call has. */
-static inline size_t read_call(struct matcher *matcher, const struct step *first)
+static inline void read_call(struct matcher *matcher, const struct step *step)
 {
-	const struct step *step = matcher->step = first;
-
+	matcher->step = step;
 	matcher->party = &matcher->parties[step->call.process];
 	if (step->kind == STEP_LOST || matcher->operation_count > 2 * matcher->operation_limit ||
 	    matcher->channels.count > matcher->operation_limit)
 		party_lose(matcher);
 	if (matcher->party->lost)
-		return 1;
+		return;
 	do {
 		matcher->step = step;
 		read_action(matcher);
@@ -91,7 +89,6 @@ static inline size_t read_call(struct matcher *matcher, const struct step *first
 	waiter_drop(matcher, matcher->waiter);
 	matcher->blocking_receive = NULL;
 	matcher->waiter = NULL;
-	return (size_t)(step - first);
 }
 
 void matcher_pass_waits(struct matcher *matcher)
@@ -111,23 +108,32 @@ static void tell_of_event(struct matcher *matcher, const struct step *step)
 		matcher->handlers.event(matcher->handlers.context, &event, &step->call);
 }
 
-static void foresee(const struct matcher *matcher, const struct slice *slice, size_t first)
+/* Returns the position of the first call that it has not looked at. */
+static size_t foresee(const struct matcher *matcher, const struct slice *slice, size_t position)
 {
 	const struct step *steps[FORESEEN_STEPS];
-	size_t left = slice->order.keys.count - first, count = MIN(left, FORESEEN_STEPS);
+	size_t count = 0, first = position;
 
-	for (size_t i = 0; i < count; i++) {
-		steps[i] = &slice->steps[time_order_at(&slice->order, first + i)];
-
-		const struct party *party = &matcher->parties[steps[i]->call.process];
+	while (count < FORESEEN_STEPS && position < slice->order.count) {
+		const struct step *step = &slice->steps[time_order_at(&slice->order, position++)];
+		const struct party *party = &matcher->parties[step->call.process];
 
 		__builtin_prefetch(party);
-		__builtin_prefetch(&party->last_counter);
+		if (starts_collective(step->kind))
+			__builtin_prefetch(&party->last_counter);
+		do
+			steps[count++] = step;
+		while (step++->has_more && count < FORESEEN_STEPS);
 	}
-	for (size_t i = count; i < MIN(left, 2 * (size_t)FORESEEN_STEPS); i++)
-		__builtin_prefetch(&slice->steps[time_order_at(&slice->order, first + i)]);
+	for (size_t i = position; i < MIN(2 * position - first, slice->order.count); i++) {
+		const struct step *step = &slice->steps[time_order_at(&slice->order, i)];
+
+		__builtin_prefetch(step);
+		__builtin_prefetch(step + 1);
+	}
 	messages_foresee(matcher, steps, count);
 	requests_foresee(matcher, steps, count);
+	return position;
 }
 
 static void read_slice(void *context, const struct slice *slice)
@@ -135,19 +141,15 @@ static void read_slice(void *context, const struct slice *slice)
 	struct matcher *matcher = context;
 	size_t unforeseen = matcher->job->count > CROWD_PROCESSES ? 0 : SIZE_MAX;
 
-	for (size_t i = 0; i < slice->order.keys.count;) {
+	for (size_t i = 0; i < slice->order.count; i++) {
 		const struct step *step = &slice->steps[time_order_at(&slice->order, i)];
 
-		if (i >= unforeseen) {
-			foresee(matcher, slice, i);
-			unforeseen = i + FORESEEN_STEPS;
-		}
-		if (step->kind == STEP_EVENT) {
+		if (i == unforeseen)
+			unforeseen = foresee(matcher, slice, i);
+		if (step->kind == STEP_EVENT)
 			tell_of_event(matcher, step);
-			i++;
-		} else {
-			i += read_call(matcher, step);
-		}
+		else
+			read_call(matcher, step);
 	}
 }
 
@@ -220,7 +222,7 @@ int stream_match(const struct process_set *job, uint64_t repeat,
 
 	struct matcher matcher = {.handlers = *handlers,
 				  .job = job,
-				  .parties = xcalloc(job->count, sizeof(struct party)),
+				  .parties = xaligned(job->count, sizeof(struct party)),
 				  .ends_ns = xcalloc(job->count, sizeof(int64_t)),
 				  .operation_limit = LEAST_OPERATION_LIMIT};
 

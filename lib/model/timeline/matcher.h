@@ -63,7 +63,7 @@ struct party {
 	uint64_t last_comm, *last_counter; /* of its last collective */
 	VEC(struct channel *) held; /* channels that wait for one of the wildcards */
 	struct timeline *timeline;
-};
+} __attribute__((aligned(64)));
 
 struct matcher {
 	/* The call being read. */

@@ -15,10 +15,9 @@ struct channel {
 	struct operations unpaired; /* all of one side */
 	struct operations posts; /* receives without a number yet, in the order of posting */
 	struct operation *probe; /* that waits for the next send */
-	size_t completed_posts;
+	uint32_t completed_posts, receiver;
 
 	struct key key;
-	uint32_t receiver;
 	bool held;
 } __attribute__((aligned(64)));
 

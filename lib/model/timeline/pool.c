@@ -1,13 +1,11 @@
 #include "model/timeline/pool.h"
 
-enum { BLOCK_ITEMS = 256, CACHE_LINE_BYTES = 64 };
+enum { BLOCK_ITEMS = 256 };
 
 void pool_grow(struct pool *pool, size_t item_size)
 {
-	char *block = *vec_add(&pool->blocks) =
-		xrealloc(NULL, BLOCK_ITEMS * item_size + CACHE_LINE_BYTES, 1);
+	char *block = *vec_add(&pool->blocks) = xaligned(BLOCK_ITEMS, item_size);
 
-	block += -(uintptr_t)block % CACHE_LINE_BYTES;
 	for (size_t i = BLOCK_ITEMS; i--;)
 		pool_put(pool, block + i * item_size);
 }

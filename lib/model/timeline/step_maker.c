@@ -17,13 +17,34 @@ bool step_maker_init(struct step_maker *maker, const struct process *process, ui
 	return process->head.uses_mpi || process->head.state != STATE_FINISHED || wishes.teamwork;
 }
 
-struct step *step_list_room(struct step_list *steps, size_t more)
+void step_list_release(struct step_list *steps)
 {
-	if (steps->count + more > steps->capacity) {
-		steps->capacity = MAX(steps->count + more, steps->capacity + steps->capacity / 4);
-		steps->at = xrealloc(steps->at, steps->capacity, sizeof(*steps->at));
-	}
-	return steps->at + steps->count;
+	free(steps->at);
+	free(steps->times_ns);
+}
+
+void step_list_append(struct step_list *steps, const struct step_list *from, size_t first,
+		      size_t count)
+{
+	if (!count)
+		return;
+	step_list_reserve(steps, count);
+	memcpy(steps->at + steps->count, from->at + first, count * sizeof(*from->at));
+	memcpy(steps->times_ns + steps->count, from->times_ns + first, count * sizeof(int64_t));
+	steps->count += count;
+}
+
+void step_list_reserve(struct step_list *steps, size_t more)
+{
+	struct step_list old = *steps;
+	size_t capacity = 2 * (old.count + more);
+
+	if (old.count + more <= old.capacity)
+		return;
+	*steps = (struct step_list){xaligned(capacity, sizeof(struct step)),
+				    xaligned(capacity, sizeof(int64_t)), 0, capacity};
+	step_list_append(steps, &old, 0, old.count);
+	step_list_release(&old);
 }
 
 static inline void set_call(struct step *step, const struct step_maker *maker,
@@ -63,14 +84,12 @@ static inline bool is_wished(struct step_maker *maker, const struct event *event
 	return true;
 }
 
-static struct step *put_event(struct step *step, const struct step_maker *maker,
-			      const struct event *event)
+static void put_event(struct step *step, const struct step_maker *maker, const struct event *event)
 {
 	*step = (struct step){.kind = event->kind == EVENT_LOST ? STEP_LOST : STEP_EVENT,
 			      .event = {event->submit_ns, event->submit_thread, event->action_count,
 					event->kind, event->flags}};
 	set_call(step, maker, event);
-	return step + 1;
 }
 
 struct event step_event(const struct step *step, const struct process_set *job)
@@ -94,32 +113,23 @@ static inline bool is_plain_receive(const struct action *post, const struct acti
 	       post->tag == received->tag && post->peer != PEER_ANY && post->tag != PEER_ANY;
 }
 
-static inline struct step *put_actions(struct step *step, const struct step_maker *maker,
-				       const struct event *event)
+/* Returns how many of the actions that are left the step stands for. */
+static inline uint32_t put_action(struct step *step, const struct step_maker *maker,
+				  const struct event *event, const struct action *action,
+				  uint32_t left)
 {
-	const struct action *action = event->actions, *end = action + event->action_count;
+	bool unseen = event->kind == EVENT_UNSEEN;
+	bool receives = action->kind == ACTION_POST && left > 1 && !unseen &&
+			is_plain_receive(action, action + 1);
+	uint64_t bytes = MIN(action->bytes, MOST_BYTES);
 
-	for (; action < end; action++, step++) {
-		step->kind = (uint8_t)action->kind;
-		step->request = action->request;
-		if (event->kind == EVENT_UNSEEN) {
-			step->kind = STEP_UNSEEN;
-			step->request = action->kind;
-		} else if (action->kind == ACTION_POST && action + 1 < end &&
-			   is_plain_receive(action, action + 1)) {
-			step->kind = STEP_RECEIVE;
-			action++;
-		}
-
-		uint64_t bytes = MIN(action->bytes, MOST_BYTES);
-
-		set_call(step, maker, event);
-		step->envelope = (struct envelope){action->comm, action->peer, action->tag};
-		step->has_more = action + 1 < end;
-		step->high_bytes = (uint16_t)(bytes >> 32);
-		step->low_bytes = (uint32_t)bytes;
-	}
-	return step;
+	set_call(step, maker, event);
+	step->envelope = (struct envelope){action->comm, action->peer, action->tag};
+	step->request = unseen ? action->kind : action->request;
+	step->kind = unseen ? STEP_UNSEEN : receives ? STEP_RECEIVE : (uint8_t)action->kind;
+	step->high_bytes = (uint16_t)(bytes >> 32);
+	step->low_bytes = (uint32_t)bytes;
+	return 1 + receives;
 }
 
 void steps_make(struct step_maker *maker, const struct event *events, size_t count,
@@ -132,14 +142,28 @@ void steps_make(struct step_maker *maker, const struct event *events, size_t cou
 	for (size_t i = 0; i < count; i++)
 		most += events[i].action_count;
 
-	struct step *step = step_list_room(steps, most);
+	step_list_reserve(steps, most);
+
+	struct step *step = steps->at + steps->count;
+	int64_t *time_ns = steps->times_ns + steps->count;
 
 	for (const struct event *event = events; event < events + count; event++) {
-		if (is_wished(&own, event) || is_new_thread)
-			step = put_event(step, &own, event);
+		if (is_wished(&own, event) || is_new_thread) {
+			put_event(step++, &own, event);
+			*time_ns++ = event->time_ns;
+		}
 		is_new_thread = false;
-		if (event->action_count)
-			step = put_actions(step, &own, event);
+
+		const struct action *action = event->actions;
+
+		for (uint32_t left = event->action_count; left; step++) {
+			uint32_t taken = put_action(step, &own, event, action, left);
+
+			*time_ns++ = left == event->action_count ? event->time_ns : LATER_STEP;
+			action += taken;
+			left -= taken;
+			step->has_more = left;
+		}
 	}
 	steps->count = (size_t)(step - steps->at);
 	own.last_thread = events->thread;

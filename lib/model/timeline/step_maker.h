@@ -3,8 +3,12 @@
 
 #include "model/timeline/steps.h"
 
+/* Stands for the time of a step that is not the first of its call. */
+#define LATER_STEP INT64_MIN
+
 struct step_list {
 	struct step *at;
+	int64_t *times_ns; /* of each, apart so that a pass over them touches little */
 	size_t count, capacity;
 };
 
@@ -24,5 +28,7 @@ bool step_maker_init(struct step_maker *maker, const struct process *process, ui
 /* Appends the steps of a batch. */
 void steps_make(struct step_maker *maker, const struct event *events, size_t count,
 		struct step_list *steps);
-/* Makes room for that many more, and returns the place of the first. */
-struct step *step_list_room(struct step_list *steps, size_t more);
+void step_list_reserve(struct step_list *steps, size_t more);
+void step_list_append(struct step_list *steps, const struct step_list *from, size_t first,
+		      size_t count);
+void step_list_release(struct step_list *steps);

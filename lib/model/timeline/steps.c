@@ -3,10 +3,14 @@
  * stretch at a time, until the slice is full. What lies beyond that process's time is carried over
  * to the next slice, which is at most one stretch of each.
  */
+#include <sched.h>
+#include <stdatomic.h>
+
 #include "base/heap.h"
 #include "base/parallel.h"
 #include "model/timeline/step_maker.h"
 
+enum { YIELDS_BEFORE_SLEEP = 1000 };
 enum { LEAST_SLICE_STEPS = 16 << 10, LEAST_STRETCH_STEPS = 16, LEAST_BATCH_EVENTS = 8 };
 
 /* Steps of one process that lie side by side. */
@@ -43,7 +47,7 @@ struct step_reader {
 	/* Two threads take the slices in turn, each through all its stages. */
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	size_t filled, visited;
+	atomic_size_t filled, visited;
 };
 
 struct step_reader *steps_open(const struct process_set *job, uint64_t repeat,
@@ -77,6 +81,9 @@ struct step_reader *steps_open(const struct process_set *job, uint64_t repeat,
 		heap_push(&reader->behind, (struct heap_entry){INT64_MIN, feed->maker.index, feed});
 	reader->slice_steps = MAX(LEAST_SLICE_STEPS, LEAST_STRETCH_STEPS * count);
 	reader->stretch_steps = MAX(LEAST_SLICE_STEPS / 16 / MAX(count, 1), LEAST_STRETCH_STEPS);
+	/* A large list that grew would be in memory twice; room that stays unused costs none. */
+	for (size_t i = 0; options.in_crowd && i < COUNT_OF(reader->stores); i++)
+		step_list_reserve(&reader->stores[i].steps, 2 * reader->slice_steps);
 	reader->batch = event_batch_new(BATCH_EVENTS);
 	return reader;
 }
@@ -94,7 +101,7 @@ static void add_stretch(struct step_reader *reader, struct feed *feed, size_t fi
 	feed->last_stretch = id;
 }
 
-static void carry_over(struct step_reader *reader, const struct step *last_steps,
+static void carry_over(struct step_reader *reader, const struct step_list *last_steps,
 		       struct step_list *steps)
 {
 	steps->count = reader->stretches.count = 0;
@@ -102,12 +109,8 @@ static void carry_over(struct step_reader *reader, const struct step *last_steps
 		size_t count = feed->carried_count;
 
 		feed->first_stretch = NONE;
-		if (!count)
-			continue;
-		memcpy(step_list_room(steps, count), last_steps + feed->carried_first,
-		       count * sizeof(struct step));
-		add_stretch(reader, feed, steps->count, steps->count + count);
-		steps->count += count;
+		step_list_append(steps, last_steps, feed->carried_first, count);
+		add_stretch(reader, feed, steps->count - count, steps->count);
 	}
 }
 
@@ -118,9 +121,13 @@ static int read_stretch(struct step_reader *reader, struct step_list *steps)
 	size_t first = steps->count, end = first + reader->stretch_steps;
 	long count;
 
+	/* In a crowd these have left the caches. One of the next two feeds is read next. */
+	__builtin_prefetch(feed->maker.node_of_path);
+	for (size_t i = 1; i < MIN(reader->behind.count, 3); i++)
+		__builtin_prefetch(((const struct feed *)reader->behind.at[i].item)->source);
 	do {
 		batch.room = MIN(MAX(end - steps->count, LEAST_BATCH_EVENTS), BATCH_EVENTS);
-		count = source_next(feed->source, feed->maker.process, &batch, reader->err);
+		count = feed->source->next(feed->source, &batch, reader->err);
 		if (count > 0)
 			steps_make(&feed->maker, batch.events, (size_t)count, steps);
 	} while (count > 0 && steps->count < end);
@@ -135,30 +142,39 @@ static int read_stretch(struct step_reader *reader, struct step_list *steps)
 	return (int)count;
 }
 
-/* Puts in the slice those steps that no unread one can precede. */
+/* Puts the feed's calls up to that time in order, and notes the rest as carried. */
+static void settle_feed(const struct step_reader *reader, struct feed *feed, int64_t until_ns,
+			const int64_t *times_ns, struct time_order *order)
+{
+	feed->carried_count = 0;
+	for (uint32_t id = feed->first_stretch; id != NONE; id = reader->stretches.at[id].next) {
+		struct stretch stretch = reader->stretches.at[id];
+		uint32_t at = stretch.first, end = stretch.first + stretch.count;
+
+		for (; at < end && (times_ns[at] <= until_ns || stretch.next != NONE); at++)
+			if (times_ns[at] != LATER_STEP)
+				time_order_add(order, at, times_ns[at]);
+		feed->carried_first = at;
+		feed->carried_count = end - at;
+	}
+}
+
+/* Puts in the slice those calls that no unread one can precede. */
 static void settle(struct step_reader *reader, struct slice_store *store)
 {
 	struct heap_entry limit =
 		reader->behind.count ? reader->behind.at[0] : (struct heap_entry){INT64_MAX};
-	const struct step *steps = store->slice.steps = store->steps.at;
+	const int64_t *times_ns = store->steps.times_ns;
+	struct time_order order = store->slice.order;
+	int64_t least_ns = INT64_MAX;
 
-	store->slice.order.keys.count = 0;
-	vec_each(feed, &reader->feeds) {
-		int64_t until_ns = limit.key - (feed->maker.index > limit.order);
-
-		feed->carried_count = 0;
-		for (uint32_t id = feed->first_stretch; id != NONE;) {
-			const struct stretch *stretch = &reader->stretches.at[id];
-			uint32_t end = stretch->first + stretch->count;
-
-			id = stretch->next;
-			while (id == NONE && end > stretch->first &&
-			       steps[end - 1].call.start_ns > until_ns)
-				feed->carried_count++, end--;
-			feed->carried_first = end;
-			time_order_add(&store->slice.order, stretch->first, end - stretch->first);
-		}
-	}
+	vec_each(stretch, &reader->stretches)
+		least_ns = MIN(least_ns, times_ns[stretch->first]);
+	time_order_begin(&order, store->steps.count, least_ns);
+	vec_each(feed, &reader->feeds)
+		settle_feed(reader, feed, limit.key - (feed->maker.index > limit.order), times_ns,
+			    &order);
+	store->slice = (struct slice){store->steps.at, order};
 }
 
 /* False if there is no such slice. */
@@ -168,7 +184,7 @@ static bool fill(struct step_reader *reader, size_t number)
 
 	if (!reader->behind.count || reader->status < 0)
 		return false;
-	carry_over(reader, reader->stores[(number + 1) % 2].steps.at, &store->steps);
+	carry_over(reader, &reader->stores[(number + 1) % 2].steps, &store->steps);
 
 	size_t full = store->steps.count + reader->slice_steps;
 
@@ -180,15 +196,18 @@ static bool fill(struct step_reader *reader, size_t number)
 	return true;
 }
 
-static void await_turn(struct step_reader *reader, const size_t *done, size_t number)
+static void await_turn(struct step_reader *reader, const atomic_size_t *done, size_t number)
 {
+	/* A turn is soon over, and a thread that sleeps is often woken on the other's core. */
+	for (int i = 0; i < YIELDS_BEFORE_SLEEP && *done != number; i++)
+		sched_yield();
 	pthread_mutex_lock(&reader->lock);
 	while (*done != number)
 		pthread_cond_wait(&reader->changed, &reader->lock);
 	pthread_mutex_unlock(&reader->lock);
 }
 
-static void end_turn(struct step_reader *reader, size_t *done)
+static void end_turn(struct step_reader *reader, atomic_size_t *done)
 {
 	pthread_mutex_lock(&reader->lock);
 	++*done;
@@ -227,7 +246,7 @@ static void free_reader(struct step_reader *reader)
 		if (feed->source)
 			feed->source->close(feed->source);
 	for (size_t i = 0; i < COUNT_OF(reader->stores); i++) {
-		vec_release(&reader->stores[i].steps);
+		step_list_release(&reader->stores[i].steps);
 		time_order_release(&reader->stores[i].slice.order);
 	}
 	vec_release(&reader->feeds);
@@ -248,10 +267,11 @@ int steps_read(struct step_reader *reader, void (*visit)(void *context, const st
 	pthread_mutex_init(&reader->lock, NULL);
 	pthread_cond_init(&reader->changed, NULL);
 
-	bool has_helper = reader->feeds.count && parallel_cores() > 1 &&
+	bool has_helper = pass_slice(reader, 0) && reader->behind.count && parallel_cores() > 1 &&
 			  parallel_start_thread(&helper, pass_odd_slices, reader);
+	size_t stride = has_helper ? 2 : 1;
 
-	for (size_t number = 0; pass_slice(reader, number); number += has_helper ? 2 : 1)
+	for (size_t number = stride; pass_slice(reader, number); number += stride)
 		;
 	if (has_helper)
 		pthread_join(helper, NULL);

@@ -52,7 +52,7 @@ static inline uint64_t step_bytes(const struct step *step)
 
 struct slice {
 	const struct step *steps;
-	struct time_order order; /* of those that belong to it, by time and then by process */
+	struct time_order order; /* of its calls' first steps, by time and then by process */
 };
 
 /* Which events are steps themselves. Unfinished spans always are, and so is the next MPI call. */

@@ -11,7 +11,6 @@ const char *const action_kind_words[] = {
 
 struct feed {
 	struct event_source *source;
-	const struct process *process;
 	struct event_batch batch;
 	const struct event *next, *end;
 	bool is_past_window;
@@ -89,6 +88,7 @@ static int open_bundle(void *context, size_t bundle, void **result, struct error
 		if (!timeline || (opening->wanted && !opening->wanted[i]))
 			continue;
 		options.shift_ns = timeline->shift_ns;
+		options.drift = timeline->drift;
 		opening->sources[i] = timeline->open(timeline, opening->processes[i], options, err);
 		if (!opening->sources[i])
 			return -1;
@@ -117,23 +117,6 @@ struct event_source **sources_of(struct process *const *processes, const bool *w
 	return NULL;
 }
 
-long source_next(struct event_source *source, const struct process *process,
-		 const struct event_batch *batch, struct error *err)
-{
-	const struct timeline *timeline = process->timeline;
-	double drift = timeline->drift;
-	long count = source->next(source, batch, err);
-
-	for (long i = 0; drift != 0 && i < count; i++) {
-		struct event *event = &batch->events[i];
-		int64_t gain_ns = (int64_t)(drift * (double)(event->time_ns - timeline->shift_ns));
-
-		event->time_ns += gain_ns;
-		event->submit_ns += event->flags & EVENT_SUBMITTED ? gain_ns : 0;
-	}
-	return count;
-}
-
 struct timeline_reader *stream_open(struct process *const *processes, size_t count,
 				    const struct selection *selection, struct event_choice choice,
 				    struct error *err)
@@ -160,7 +143,7 @@ struct timeline_reader *stream_open(struct process *const *processes, size_t cou
 		struct feed *feed = &merger->feeds[merger->count++];
 
 		*feed = (struct feed){
-			sources[i], processes[i],
+			sources[i],
 			event_batch_new(options.in_crowd ? CROWD_BATCH_EVENTS : BATCH_EVENTS)};
 		heap_push(&merger->order, (struct heap_entry){INT64_MIN + 1, i, feed});
 	}
@@ -192,7 +175,7 @@ static int refill(const struct merger *merger, struct feed *feed, struct error *
 	long count = 0;
 
 	while (kept == events && !feed->is_past_window &&
-	       (count = source_next(feed->source, feed->process, &feed->batch, err)) > 0) {
+	       (count = feed->source->next(feed->source, &feed->batch, err)) > 0) {
 		for (; count && events[count - 1].time_ns >= merger->to_ns; count--)
 			feed->is_past_window = true;
 		if (merger->threads && !ranges_contain(merger->threads, events->thread))

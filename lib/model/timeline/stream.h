@@ -7,14 +7,11 @@ enum { BATCH_EVENTS = 128 };
 
 /*
  * Opens the timelines of those processes that `wanted` names, or of all if it is NULL, on all
- * cores. Times are the job's, but for the drift. Returns an array with NULL for the others, or
+ * cores. Times are the job's. Returns an array with NULL for the others, or
  * fails with NULL.
  */
 struct event_source **sources_of(struct process *const *processes, const bool *wanted, size_t count,
 				 struct read_options options, struct error *err);
-/* Adds the drift of the process's clock. */
-long source_next(struct event_source *source, const struct process *process,
-		 const struct event_batch *batch, struct error *err);
 
 /* As timeline_open(), with the clocks as they are. */
 struct timeline_reader *stream_open(struct process *const *processes, size_t count,
