@@ -4,8 +4,8 @@
 application_rows() {
 	local record="perf record -q -e cpu-clock --call-graph dwarf -F 250"
 	measure seconds plain "$2" perf "$record $2" ours "hpcprof run -q $2"
-	row "$1: whole command, over $(printf %.2f "${median[plain]}") s plain" times \
-		"$(calc "${median[ours]} / ${median[plain]}")" perf "$(calc "${median[perf]} / ${median[plain]}")" ""
+	row "$1: added to a command of $(printf %.2f "${median[plain]}") s" s "$(added ours)" \
+		perf "$(added perf)" 2x
 	ROUNDS=1 measure seconds ours 'hpcprof report' perf 'perf report --stdio --children --no-inline'
 	row "$1: report" s "${median[ours]}" "perf report" "${median[perf]}" 2x "${peak[ours]}"
 	hpcprof clean --keep 1 >/dev/null 2>&1
@@ -51,4 +51,48 @@ bench_application_threads() {
 	need perf
 	cc -O2 -g -pthread -o threads "$BENCH/cost_threads.c"
 	application_rows "256 threads" './threads 256'
+}
+
+bench_application_python() {
+	need perf mpirun.openmpi /usr/bin/python3
+	cat >relax.py <<-'END'
+		from array import array
+		from mpi4py import MPI
+
+		world = MPI.COMM_WORLD
+		other = world.size - 1 - world.rank
+		line = array("d", range(500))
+		for step in range(15000):
+		    world.Sendrecv(line[1:2], other, recvbuf=memoryview(line)[-1:], source=other)
+		    line[1:-1] = array("d", ((a + b) / 2 for a, b in zip(line, line[2:])))
+		    world.allreduce(line[1])
+	END
+	application_rows mpi4py 'mpirun.openmpi -np 2 /usr/bin/python3 relax.py'
+}
+
+# With more ranks than cores, those that wait must yield.
+bench_application_many_ranks() {
+	need lmp perf mpirun.openmpi
+	melt 500
+	OMPI_MCA_mpi_yield_when_idle=1 application_rows "LAMMPS on 20 ranks" \
+		'mpirun.openmpi -np 20 lmp -in in.melt -log none'
+}
+
+# A timeline is the one result that grows with the length of a run.
+bench_application_long_recording() {
+	need lmp mpirun.openmpi eztrace
+	local steps lmp='lmp -in in.melt -log none' view
+	for steps in 1000 10000; do
+		melt $steps
+		rm -rf hpcprof.data ./*_trace
+		ROUNDS=1 measure seconds ours "hpcprof record -q mpirun.openmpi -np 2 $lmp" \
+			peer "mpirun.openmpi -np 2 eztrace -t openmpi $lmp"
+		row "LAMMPS recorded for $steps steps: bytes left" kB "$(calc "$(bytes hpcprof.data) / 1e3")" \
+			EZTrace "$(calc "$(bytes ./*_trace) / 1e3")" 2x
+		measure seconds flat 'hpcprof report' waits 'hpcprof report --view waits' \
+			critical-path 'hpcprof report --view critical-path' page 'hpcprof export -o page.html'
+		for view in flat waits critical-path page; do
+			row "LAMMPS recorded for $steps steps: $view" s "${median[$view]}" "" "" "200 MB peak" "${peak[$view]}"
+		done
+	done
 }
