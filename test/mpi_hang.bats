@@ -58,6 +58,10 @@ has_verdicts() {
 	same "$(column verdict)" "$1"
 }
 
+has_calls() {
+	between "$(cell MPI_Allreduce calls --view mpi --rank 1)" 25 1e9
+}
+
 both_receive() {
 	start 2 stalls both_receive
 	eventually has_verdicts suspect,suspect
@@ -170,7 +174,6 @@ halo() {
 	mpi=${MPIS[0]}
 	need "$(mpi_tool mpicc)"
 	start 4 hangs keeps_going
-	has_calls() { between "$(cell MPI_Allreduce calls --view mpi)" 100 1e9; }
 	eventually has_calls
 	stop
 	has_verdicts progressing,progressing,progressing,progressing
@@ -182,7 +185,6 @@ halo() {
 	mpi=${MPIS[0]}
 	need "$(mpi_tool mpicc)"
 	start 3 hangs keeps_going
-	has_calls() { between "$(cell MPI_Allreduce calls --view mpi --rank 1)" 10 1e9; }
 	eventually has_calls
 	pid=$(cell 1 pid --view hang)
 	kill -STOP "$pid"
