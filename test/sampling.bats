@@ -273,6 +273,7 @@ setup_file() {
 	compile cc sampling/threads.c -D_GNU_SOURCE -pthread -static
 	mv threads next
 	profile threads in-step-exec
+	profile threads quick-exec
 }
 
 @test "a low rate takes few samples that still add up to the CPU time" {

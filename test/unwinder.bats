@@ -49,7 +49,7 @@ build_comparison() {
 @test "code that the signal handler runs calls nothing that is unsafe there" {
 	need nm
 	cd "$BUILD/obj/pic/lib/runtime"
-	ld -r -o "$BATS_TEST_TMPDIR/handler.o" unwind/*.o sample/{handler,signal,timer,tree,weight}.o \
+	ld -r -o "$BATS_TEST_TMPDIR/handler.o" unwind/*.o sample/{handler,signal,source,timer,tree,weight}.o \
 		core/{attach,link,modules}.o trace/trace.o
 	run -0 nm -u --format=posix "$BATS_TEST_TMPDIR/handler.o"
 	safe='mem(cpy|set|cmp|move)|bcmp|syscall|pthread_self|__errno_location|__stack_chk_\w+|__aarch64_\w+'

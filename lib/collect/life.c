@@ -59,7 +59,7 @@ static int create_memory(struct served *served, struct error *err)
 	if (!bytes)
 		return error_set(err, "the limit on the size of files (ulimit -f) is under 64 kB");
 
-	int fd = memfd_create("hpcprof", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	int fd = memfd_create(MEMORY_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	struct shm_header *shm = MAP_FAILED;
 
 	if (fd >= 0 && grow_file(fd, bytes) == 0 &&
@@ -118,7 +118,6 @@ static void attach_parts(struct served *served, bool paused)
 	const struct process_head *head = &target->process->head;
 	struct moment now = moment_now();
 
-	calibrate(served);
 	served->attached_ticks = now.ticks;
 	served->attached_ns = now.ns - served->start_ns;
 	served->next_poll_ns = now.ns + (served->sampling.on_wall_clock ? 0 : FIRST_POLL_NS);
@@ -160,6 +159,7 @@ int served_attach(struct served *served, bool paused, struct error *err)
 		return -1;
 	served->pidfd = (int)syscall(SYS_pidfd_open, served->pid, 0);
 	checkpoint_name(served);
+	calibrate(served);
 	samples_attach(&served->target);
 	attach_parts(served, paused);
 	return memory;

@@ -18,7 +18,22 @@ enum {
 	THREAD_WAIT_NS = 1000000,
 };
 
-/* The id may have passed on, the process may be another program, or its queue may be full. */
+/* After an exec, a program without the runtime does not announce itself. */
+static bool has_runtime(const struct served *served, pid_t tid)
+{
+	uintptr_t start = served->target.shm->address;
+	char path[PATH_MAX];
+
+	return proc_mapped_path(tid, start, start + served->shm_bytes, path) &&
+	       has_prefix(path, "/memfd:" MEMORY_NAME);
+}
+
+static bool is_in_set(const struct proc_file *status, const char *label)
+{
+	return strtoull(proc_after(status, label) ?: "", NULL, 16) >> (SAMPLE_SIGNAL - 1) & 1;
+}
+
+/* The id may have passed to another process. A full queue would turn the signal into SIGIO. */
 static bool can_take_signal(pid_t pid, pid_t tid)
 {
 	struct proc_file status;
@@ -26,10 +41,9 @@ static bool can_take_signal(pid_t pid, pid_t tid)
 
 	proc_read(&status, pid, tid, "status");
 
-	uint64_t caught = strtoull(proc_after(&status, "SigCgt:") ?: "", NULL, 16);
 	uint64_t queued = strtoull(proc_after(&status, "SigQ:") ?: "", &limit, 10);
 
-	return caught >> (SAMPLE_SIGNAL - 1) & 1 && *limit == '/' &&
+	return is_in_set(&status, "SigCgt:") && !is_in_set(&status, "SigBlk:") && *limit == '/' &&
 	       queued < strtoull(limit + 1, NULL, 10) / 2;
 }
 
@@ -41,15 +55,16 @@ static int prompt(const struct served *served, pid_t tid)
 
 	clock.disabled = 1;
 	clock.sample_period = served->sampling.tick_ns;
-	/* The signal would kill the next program. */
+	/* The signal would kill the next program. The checks come after, so that no exec is
+	 * between. */
 	event_set_flag(&clock, EVENT_REMOVE_ON_EXEC, true);
 
 	int fd = event_open(&clock, tid);
 
 	if (fd < 0 ||
 	    (fcntl(fd, F_SETOWN_EX, &owner) == 0 && fcntl(fd, F_SETSIG, SAMPLE_SIGNAL) == 0 &&
-	     fcntl(fd, F_SETFL, O_ASYNC) == 0 && can_take_signal(served->pid, tid) &&
-	     ioctl(fd, PERF_EVENT_IOC_REFRESH, 1) == 0))
+	     fcntl(fd, F_SETFL, O_ASYNC) == 0 && has_runtime(served, tid) &&
+	     can_take_signal(served->pid, tid) && ioctl(fd, PERF_EVENT_IOC_REFRESH, 1) == 0))
 		return fd;
 	close(fd);
 	return -1;

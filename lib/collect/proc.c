@@ -70,6 +70,21 @@ bool proc_thread_times(pid_t pid, pid_t tid, int64_t *cpu_ns, int64_t *runnable_
 	return true;
 }
 
+bool proc_mapped_path(pid_t pid, uintptr_t start, uintptr_t end, char path[PATH_MAX])
+{
+	uintptr_t page = sysconf(_SC_PAGESIZE);
+	char link[64];
+
+	snprintf(link, sizeof(link), "/proc/%d/map_files/%lx-%lx", pid, start & -page,
+		 (end + page - 1) & -page);
+
+	ssize_t length = readlink(link, path, PATH_MAX - 1);
+
+	if (length > 0)
+		path[length] = '\0';
+	return length > 0;
+}
+
 pid_t proc_parent(pid_t pid)
 {
 	struct proc_file stat;

@@ -1,6 +1,7 @@
 /* proc.h: the small files under /proc that describe a process or one of its threads. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -35,6 +36,9 @@ int64_t proc_stat(const struct proc_file *file, enum stat_field field);
 
 /* A thread's time on a processor, and waiting for one. */
 bool proc_thread_times(pid_t pid, pid_t tid, int64_t *cpu_ns, int64_t *runnable_ns);
+
+/* The file that is mapped at just these addresses. If there is none, the path is left alone. */
+bool proc_mapped_path(pid_t pid, uintptr_t start, uintptr_t end, char path[PATH_MAX]);
 
 /* 0 if the process is gone. */
 pid_t proc_parent(pid_t pid);

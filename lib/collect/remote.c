@@ -1,10 +1,7 @@
 #include "collect/remote.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <stdio.h>
 #include <sys/uio.h>
-#include <unistd.h>
 
 #include "collect/proc.h"
 #include "runtime/unwind/unwind.h"
@@ -102,20 +99,12 @@ static uint32_t module_of(struct remote_stacks *remote, const struct stack_frame
 	if (!listed || listed->module != NONE)
 		return listed ? listed->module : NONE;
 
-	uintptr_t page = sysconf(_SC_PAGESIZE);
 	char path[PATH_MAX];
 
 	image_name(&remote->scratch, listed->link, path, sizeof(path));
-	if (path[0] != '/') {
-		char *link = xformat("/proc/%d/map_files/%lx-%lx", remote->tid,
-				     listed->image.start & -page,
-				     (listed->image.first_mapping_end + page - 1) & -page);
-		ssize_t length = readlink(link, path, sizeof(path) - 1);
-
-		if (length > 0)
-			path[length] = '\0';
-		free(link);
-	}
+	if (path[0] != '/')
+		proc_mapped_path(remote->tid, listed->image.start, listed->image.first_mapping_end,
+				 path);
 	return listed->module = modules_add(remote->served, &listed->image, path);
 }
 

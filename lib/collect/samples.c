@@ -54,7 +54,9 @@ void samples_attach(struct target *target)
 	shm_offset offset;
 	struct sample_settings *shared = target_alloc(target, sizeof(*shared), &offset);
 
-	*shared = *settings = choose_settings(wanted);
+	*settings = choose_settings(wanted);
+	settings->queued_gap = (uint64_t)((double)settings->period_ns / 8 / target->ns_per_tick);
+	*shared = *settings;
 	target->shm->parts[SHM_SAMPLE] = offset;
 	if (wanted->sample_event)
 		process_metric(target->process, SOURCE_SAMPLES, wanted->sample_event,

@@ -6,6 +6,8 @@
 #include "collect/target.h"
 #include "runtime/layout/sample.h"
 
+#define MEMORY_NAME "hpcprof"
+
 /* What the kernel has counted for a process. A count that is not known is -1. */
 struct usage {
 	int64_t cpu_ns, user_ns, system_ns;

@@ -132,6 +132,7 @@ SIGNAL_SAFE enum link_result link_attach(bool allow_tracing)
 	rt_process.shm = (struct shm_header *)address;
 	rt_process.shm_bytes = greeting.size_bytes;
 	rt_process.pid = SYS(getpid);
+	rt_process.shm->address = address;
 	rt_process.shm->loader = rt_process.loader;
 	return LINK_ATTACHED;
 }

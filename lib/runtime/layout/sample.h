@@ -23,6 +23,7 @@ struct sample_settings {
 	uint32_t source;
 	uint32_t on_wall_clock; /* the collector samples blocked threads too */
 	uint64_t period_ns, tick_ns;
+	uint64_t queued_gap; /* by clock_ticks(): a signal this soon after the last was queued */
 	struct perf_event_attr event;
 	_Atomic int32_t timer_error, event_error; /* errno, if a thread could not get one */
 };

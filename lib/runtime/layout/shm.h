@@ -34,6 +34,7 @@ struct shm_header {
 	uint64_t size_bytes;
 	_Atomic shm_offset newest_thread, newest_module;
 	_Atomic uint32_t thread_count;
+	uintptr_t address; /* of this memory in the program */
 	struct loader loader;
 	_Atomic uint32_t unloads; /* see below */
 	_Atomic uint32_t exit_code; /* SHM_EXITING plus the status, once the program calls exit */

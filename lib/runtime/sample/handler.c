@@ -125,17 +125,17 @@ SIGNAL_SAFE struct sample_leaf *sampler_locate(struct rt_thread *thread, struct 
 static SIGNAL_SAFE struct sample_leaf *
 locate_unless_queued(struct rt_thread *thread, struct sampler *sampler, const ucontext_t *context)
 {
-	int64_t gap_ns = sys_clock_ns(CLOCK_MONOTONIC) - sampler->last_signal_ns;
+	uint64_t gap = clock_ticks() - sampler->last_signal_end;
 	shm_offset latest = sampler->shared->latest;
 	struct sample_leaf *leaf = NULL;
 
-	if (gap_ns > (int64_t)sampler_settings.period_ns / 8 || !latest) {
+	if (gap > sampler_settings.queued_gap || !latest) {
 		sampler->signals_in_a_row = 0;
 		leaf = sampler_locate(thread, sampler, context);
 	} else if (++sampler->signals_in_a_row <= QUEUED_SIGNAL_LIMIT) {
 		leaf = rt_at(thread, latest);
 	}
-	sampler->last_signal_ns = sys_clock_ns(CLOCK_MONOTONIC);
+	sampler->last_signal_end = clock_ticks();
 	return leaf;
 }
 

@@ -21,7 +21,7 @@ struct own_unwinder {
 
 /* Some time on the precise clock, after which the thread may go back to ticks. */
 struct stretch {
-	int64_t start_ns, start_cpu_ns;
+	int64_t start_cpu_ns;
 	unsigned ticks, length_ticks;
 };
 
@@ -38,7 +38,7 @@ struct sampler {
 	int64_t due_ns; /* as in struct sample_thread */
 	int64_t lateness; /* rises with each late timer signal, and falls with the others */
 	struct stretch stretch;
-	int64_t last_signal_ns;
+	uint64_t last_signal_end; /* by clock_ticks() */
 	unsigned signals_in_a_row;
 	size_t last_depth;
 	struct own_unwinder for_samples;

@@ -1,7 +1,7 @@
 /*
  * source.c: chooses between the kernel's ticks and the precise clock. Signal-safe.
  *
- * Ticks cost no interrupt of their own, and are fair to a thread that keeps its core. One that
+ * Ticks cost no interrupt of their own, and are fair to a thread that runs through many. One that
  * shares a core, or wakes by the clock, runs in step with them. They then see a skewed part of its
  * work, which shows in late signals; or none of it, which the collector notices.
  */
@@ -12,13 +12,12 @@ enum {
 	LATENESS_LIMIT = LATE_TICK_LIMIT * LATE_TICK_POINTS - 2,
 	FIRST_STRETCH_TICKS = 64,
 	LONGEST_STRETCH_TICKS = 1 << 16,
-	/* A thread keeps its core if it is off it for less than this part of the time. */
-	ABSENCE_SHARE = 32,
+	/* Ticks are fair again if they count the thread's time to within this part of it. */
+	FAIR_SHARE = 16,
 };
 
 static SIGNAL_SAFE void begin_stretch(struct stretch *stretch)
 {
-	stretch->start_ns = sys_clock_ns(CLOCK_MONOTONIC);
 	stretch->start_cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	stretch->ticks = 0;
 }
@@ -59,9 +58,10 @@ static SIGNAL_SAFE void watch_stretch(struct sampler *sampler)
 
 	begin_stretch(stretch);
 
-	int64_t wall_ns = stretch->start_ns - past.start_ns;
+	int64_t found_ns = past.ticks * (int64_t)sampler_settings.tick_ns;
+	int64_t error_ns = stretch->start_cpu_ns - past.start_cpu_ns - found_ns;
 
-	if (stretch->start_cpu_ns - past.start_cpu_ns > wall_ns - wall_ns / ABSENCE_SHARE)
+	if (error_ns < found_ns / FAIR_SHARE && -error_ns < found_ns / FAIR_SHARE)
 		sampler_return_to_ticks(sampler);
 }
 

@@ -3,7 +3,9 @@
 #include <limits.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdint.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <threads.h>
 #include <unistd.h>
 
@@ -250,10 +252,25 @@ static void in_step_exec(void)
 {
 	between_ticks(16, 0.5);
 	usleep(100000);
-	CHECK(execl("./next", "next", "in-step", NULL) == 0);
+	CHECK(execl("./next", "next", "hosts", NULL) == 0);
+}
+
+/* Catches the sampler's signal, as valgrind does, by a handler that would crash. */
+static void hosts(void)
+{
+	const uintptr_t action[4] = {2};
+
+	CHECK(syscall(SYS_rt_sigaction, 32, action, NULL, sizeof(uint64_t)) == 0);
+	work(400);
+}
+
+static void quick_exec(void)
+{
+	CHECK(execl("./next", "next", "hosts", NULL) == 0);
 }
 
 MODES({"in-step", in_step}, {"falls-in-step", falls_in_step}, {"leaves-step", leaves_step},
-      {"in-step-exec", in_step_exec}, {"equal", equal}, {"short", short_lived}, {"moves", moves},
-      {"smallest", smallest_stack}, {"main-leaves", main_leaves}, {"c11", c11}, {"waits", waits},
-      {"faults", faults}, {"kernel", half_in_kernel})
+      {"in-step-exec", in_step_exec}, {"quick-exec", quick_exec}, {"hosts", hosts},
+      {"equal", equal}, {"short", short_lived}, {"moves", moves}, {"smallest", smallest_stack},
+      {"main-leaves", main_leaves}, {"c11", c11}, {"waits", waits}, {"faults", faults},
+      {"kernel", half_in_kernel})
