@@ -278,6 +278,7 @@ static bool run_program(struct interpreter *in, uintptr_t address)
 	while (cursor->at != cursor->end && in->location <= address) {
 		unsigned code = cursor_unsigned(cursor, 1), low = code & 0x3f;
 
+		in->rules->row_start = in->location;
 		if (code >= CFA_RESTORE)
 			restore_place(in, low);
 		else if (code >= CFA_OFFSET)
@@ -305,7 +306,8 @@ bool eh_frame_find(struct reader *tables, uintptr_t eh_frame_hdr, uintptr_t addr
 	rules->is_signal_frame = false;
 	read_common_entry(&in);
 	in.location = rules->function = read_pointer(&own, in.encoding);
-	if (address - rules->function >= read_pointer(&own, in.encoding & POINTER_FORM))
+	rules->row_end = rules->function + read_pointer(&own, in.encoding & POINTER_FORM);
+	if (address - rules->function >= rules->row_end - rules->function)
 		return false;
 	if (in.has_augmentation_data)
 		cursor_skip(&own, cursor_uleb(&own));
@@ -317,6 +319,10 @@ bool eh_frame_find(struct reader *tables, uintptr_t eh_frame_hdr, uintptr_t addr
 	in.cursor = own;
 	if (!run_program(&in, address))
 		return false;
+	if (in.location <= address)
+		rules->row_start = in.location;
+	else if (in.location < rules->row_end)
+		rules->row_end = in.location;
 
 	/* Hand-written code may keep its return address in another register than the usual. */
 	uint64_t holder = in.return_register;

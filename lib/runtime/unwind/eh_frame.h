@@ -30,6 +30,7 @@ enum { REMEMBERED_ROW_LIMIT = 6 };
 struct frame_rules {
 	struct frame_row row;
 	uintptr_t function; /* its first address */
+	uintptr_t row_start, row_end; /* the addresses that the row holds for */
 	bool is_signal_frame;
 	/* The interpreter's own, kept here to spare the handler's stack. */
 	struct frame_row initial, remembered[REMEMBERED_ROW_LIMIT];

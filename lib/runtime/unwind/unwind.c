@@ -63,30 +63,50 @@ static bool find_rules(struct unwinder *unwinder, uintptr_t address, uint32_t *m
 	return eh_frame_find(&unwinder->tables, image->eh_frame_hdr, address, &unwinder->rules);
 }
 
+static inline uint32_t spread(uintptr_t key, unsigned bits)
+{
+	return (uint32_t)key * 0x9e3779b1 >> (32 - bits);
+}
+
+static struct unwind_rule read_row(struct unwinder *unwinder, uintptr_t address)
+{
+	const struct frame_rules *rules = &unwinder->rules;
+	struct unwind_rule row = {.frame.address = address};
+
+	if (!find_rules(unwinder, address, &row.frame.module))
+		return row;
+	row.kind = simplify(unwinder, &row);
+	row.frame.address = rules->row_start;
+	row.frame.into_function = rules->row_start - rules->function;
+	row.row_bytes = rules->row_end - rules->row_start;
+	return row;
+}
+
 static __attribute__((noinline)) const struct unwind_rule *
 add_rule(struct unwinder *unwinder, struct unwind_rule *set, uintptr_t address)
 {
 	static const struct unwind_rule unknown;
-	struct unwind_rule rule = {.frame.address = address};
+	const uintptr_t block_bytes = 256;
+	struct unwind_rule *row = &unwinder->rows[spread(address / block_bytes, ROW_SET_BITS)];
 
-	if (find_rules(unwinder, address, &rule.frame.module)) {
-		rule.kind = simplify(unwinder, &rule);
-		/* One entry covers all the stubs of a PLT, so its start says nothing. */
-		if (rule.kind != RULE_COMPLEX)
-			rule.frame.into_function = address - unwinder->rules.function;
-	}
+	if (address - row->frame.address >= row->row_bytes)
+		*row = read_row(unwinder, address);
 	/* A library may yet be loaded where there is none now. */
-	if (!rule.frame.module)
+	if (!row->frame.module)
 		return &unknown;
 	set[1] = set[0];
-	set[0] = rule;
+	set[0] = *row;
+	set->frame.address = address;
+	set->frame.into_function += address - row->frame.address;
+	/* One entry covers all the stubs of a PLT, so its start says nothing. */
+	if (row->kind == RULE_COMPLEX)
+		set->frame.into_function = 0;
 	return set;
 }
 
 static inline const struct unwind_rule *rule_at(struct unwinder *unwinder, uintptr_t address)
 {
-	struct unwind_rule *set =
-		unwinder->cache[(uint32_t)address * 0x9e3779b1 >> (32 - RULE_SET_BITS)];
+	struct unwind_rule *set = unwinder->cache[spread(address, RULE_SET_BITS)];
 
 	if (__builtin_expect(set[0].frame.address == address, 1))
 		return &set[0];
@@ -110,6 +130,7 @@ const struct unwind_rule *unwind_simple_rule(struct unwinder *unwinder, uintptr_
 void unwind_forget(struct unwinder *unwinder)
 {
 	__builtin_memset(unwinder->cache, 0, sizeof(unwinder->cache));
+	__builtin_memset(unwinder->rows, 0, sizeof(unwinder->rows));
 }
 
 /*

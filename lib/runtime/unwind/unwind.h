@@ -28,9 +28,10 @@ struct unwind_rule {
 	int32_t cfa_offset;
 	int16_t return_offset, fp_offset; /* 0 if the register is not saved */
 	uint8_t kind;
+	uint32_t row_bytes; /* in the cache of rows: how far from the frame's address it holds */
 };
 
-enum { RULE_SET_BITS = 9, RULE_WAYS = 2 };
+enum { RULE_SET_BITS = 9, RULE_WAYS = 2, ROW_SET_BITS = 8 };
 
 /* All zeros, but for the readers' copiers and the members down to `context`, is a new one. */
 struct unwinder {
@@ -43,6 +44,8 @@ struct unwinder {
 	struct reader tables;
 	struct frame_rules rules;
 	_Alignas(64) struct unwind_rule cache[1 << RULE_SET_BITS][RULE_WAYS];
+	/* Behind it, for the innermost frame, whose address is seldom the same twice. */
+	struct unwind_rule rows[1 << ROW_SET_BITS];
 };
 
 /* Appends to the stack. When it is broken, the registers are left as those of its last frame. */
@@ -51,8 +54,7 @@ enum unwind_end unwind(struct unwinder *unwinder, struct registers *registers, s
 /* The frame of a return address that an earlier walk found. */
 struct stack_frame unwind_frame_at(struct unwinder *unwinder, uintptr_t return_address);
 
-/* The rule that leaves that frame, if it is an offset from the stack or frame pointer; else NULL.
- */
+/* The rule that leaves that frame, if it is an offset from the stack or frame pointer; or NULL. */
 const struct unwind_rule *unwind_simple_rule(struct unwinder *unwinder, uintptr_t return_address,
 					     bool *from_fp);
 
