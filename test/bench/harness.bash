@@ -68,7 +68,7 @@ row() {
 			if (!met) verdict = "MISSED"
 		}
 		# A cost below zero says only that the two runs differed by more than the cost.
-		if (ours < 0 || theirs < 0) verdict = "NOISE"
+		if (ours + 0 < 0 || theirs + 0 < 0) verdict = "NOISE"
 		printf "%-58s %14s  %-22s %14s %8s %9s  %-18s %s\n", feature, shown(ours), peer, shown(theirs),
 			ratio == "" ? "" : sprintf(ratio < 100 ? "%.2fx" : "%.0fx", ratio),
 			peak == "" ? "" : sprintf("%.1f MB", peak / 1e6), target, verdict

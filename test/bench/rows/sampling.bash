@@ -27,22 +27,57 @@ bench_unwind() {
 	row "unwind and store 30 frames" ns "${median[ours]}" "" "" "<500"
 }
 
+# in_turns NAME COMMAND...: runs them all at once, taking turns (see turns.h). Adds to NAME.differences
+# and NAME.ratios how each turn's result compares with that of the first command.
+in_turns() {
+	local pairs=("$@") i name first second jobs=() failed=
+	for ((i = 0; i < $#; i += 2)); do
+		rm -f "${pairs[i]}".turn?
+		mkfifo "${pairs[i]}".turn{0,1}
+	done
+	for ((i = 0; i < $#; i += 2)); do
+		SEAT=${pairs[i]} NEXT_SEAT=${pairs[(i + 2) % $#]} timeout 100 sh -c "exec ${pairs[i + 1]}" \
+			>"${pairs[i]}.log" 2>&1 </dev/null &
+		jobs+=($!)
+	done
+	exec {first}<>"$1.turn0" {second}<>"$1.turn1"
+	echo >&"$first" && echo >&"$second"
+	for _ in "${jobs[@]}"; do
+		wait -n || { failed=1 && kill "${jobs[@]}" 2>/dev/null; }
+	done
+	exec {first}>&- {second}>&-
+	[ -z "$failed" ] || { tail -n 3 ./*.log && exit 1; }
+	for ((i = 0; i < $#; i += 2)); do
+		name=${pairs[i]}
+		paste "$1.turns" "$name.turns" | awk -v name="$name" \
+			'{ print $2 - $1 >>name ".differences"; print $2 / $1 >>name ".ratios" }'
+	done
+}
+
+# sample_us NAME RATE: what each of its samples took from the program.
+sample_us() {
+	calc "$(middle "$1.differences") / $2"
+}
+
 bench_sample() {
 	need perf google-pprof
-	cc -O2 -I"$ROOT/lib" -o interrupts "$BENCH/cost_interrupts.c"
-	local rate peer
+	cc -O2 -D_GNU_SOURCE -I"$ROOT/lib" -o interrupts "$BENCH/cost_interrupts.c" -lrt
+	local watch="./interrupts $((ROUNDS * 6))" rate peer seats=()
 	for rate in 250 1000; do
-		measure lost_us plain ./interrupts ours "hpcprof run -q --rate $rate ./interrupts" \
-			perf "$PERF -F $rate ./interrupts" gperftools "$(with_gperftools $rate) ./interrupts"
+		seats+=("ours$rate" "hpcprof run -q --rate $rate $watch" "perf$rate" "$PERF -F $rate -o perf$rate.data $watch"
+			"gperftools$rate" "$(with_gperftools $rate) $watch")
+	done
+	in_turns plain "$watch" "${seats[@]}" tick "$watch tick 250" \
+		interrupt "$watch interrupt 1000" signal "$watch signal 1000"
+	for rate in 250 1000; do
 		for peer in perf gperftools; do
-			if [[ "$(added ours) $(added $peer)" == *-[0-9]* ]]; then
-				echo "(sample at $rate Hz beside $peer: a cost is lost in the machine's noise)"
-				continue
-			fi
-			row "sample at $rate Hz, interrupt included" us "$(calc "$(added ours) / $rate")" \
-				$peer "$(calc "$(added $peer) / $rate")" 2x
+			row "sample at $rate Hz, interrupt included" us "$(sample_us ours$rate $rate)" \
+				$peer "$(sample_us $peer$rate $rate)" 2x
 		done
 	done
+	row "floor at 250 Hz: an empty handler at the kernel's tick" us "$(sample_us tick 250)" "" "" ""
+	row "floor at 1000 Hz: the bare interrupt" us "$(sample_us interrupt 1000)" "" "" ""
+	row "floor at 1000 Hz: the interrupt and an empty handler" us "$(sample_us signal 1000)" "" "" ""
 }
 
 bench_sample_memory() {
@@ -59,14 +94,25 @@ bench_sample_memory() {
 	row "memory, a call path (of $paths)" B "$(calc "($(added ours) - $one) / $paths")" "" "" "<100"
 }
 
+# growth NAME: of its turns' times, in percent.
+growth() {
+	calc "100 * ($(middle "$1.ratios") - 1)"
+}
+
 bench_lammps_loop() {
-	need lmp mpirun.openmpi perf
-	local job='mpirun.openmpi -np 2' lmp='lmp -in in.melt -log none'
-	melt 3000
-	BEFORE='rm -rf hpcprof.data' measure 'Loop time of' plain "$job $lmp" \
-		perf "$PERF -F 250 $job $lmp" ours "hpcprof run -q $job $lmp"
-	row "LAMMPS loop time, growth" % "$(calc "100 * $(added ours) / ${median[plain]}")" \
-		perf "$(calc "100 * $(added perf) / ${median[plain]}")" "<1"
+	need lmp mpicc.openmpi perf google-pprof
+	mpicc.openmpi -O2 -o lammps "$BENCH/cost_lammps.c" -l:liblammps.so.0
+	local job='mpirun.openmpi -np 2' lammps='./lammps 25' round peer
+	melt 20
+	# Each process has a speed of its own, from where its memory lies, so they start afresh each round.
+	for ((round = 0; round < ROUNDS; round++)); do
+		in_turns plain "$job $lammps" ours "hpcprof run -q $job $lammps" again "$job $lammps" \
+			perf "$PERF -F 250 $job $lammps" gperftools "$job $(with_gperftools 250) $lammps"
+	done
+	for peer in perf gperftools; do
+		row "LAMMPS loop time, growth" % "$(growth ours)" $peer "$(growth $peer)" "<1"
+	done
+	row "floor of that method: two plain runs differ by" % "$(growth again | sed s/^-//)" "" "" ""
 	row "LAMMPS stacks that reach their root" % "$(hpcprof report --format tsv 2>/dev/null | awk -F'\t' '
 		$1 ~ /^\[(broken|cut) stack\]$/ { lost += $5 } END { print 100 - lost }')" "" "" ">99.9"
 }

@@ -1,0 +1,39 @@
+/* cost_lammps TURNS: runs in.melt in Debian's LAMMPS library, and times some steps in each turn. */
+#include <mpi.h>
+
+#include "turns.h"
+
+void *lammps_open_no_mpi(int argc, char **argv, void **handle);
+void lammps_file(void *lammps, const char *path);
+char *lammps_command(void *lammps, const char *command);
+
+/* Short, as the machine's speed changes within tens of milliseconds; but longer than two ticks. */
+static double turn(void)
+{
+	static char *options[] = {"lmp", "-log", "none", "-screen", "none"};
+	static void *lammps;
+
+	if (!lammps) {
+		lammps = lammps_open_no_mpi(sizeof(options) / sizeof(*options), options, NULL);
+		lammps_file(lammps, "in.melt");
+	}
+	MPI_Barrier(MPI_COMM_WORLD);
+
+	double start = MPI_Wtime();
+
+	lammps_command(lammps, "run 10 pre no post no");
+	MPI_Barrier(MPI_COMM_WORLD);
+	return MPI_Wtime() - start;
+}
+
+int main(int argc, char **argv)
+{
+	int rank;
+
+	if (argc < 2)
+		return 1;
+	MPI_Init(&argc, &argv);
+	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+	take_turns(rank, (int)strtol(argv[1], NULL, 10), turn);
+	return MPI_Finalize();
+}
