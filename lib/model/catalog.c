@@ -4,7 +4,17 @@
 
 static const char *intern(struct catalog *catalog, const char *text)
 {
-	return strtab_string(&catalog->strings, text ? text : "");
+	/* Most functions lack some of their texts. */
+	static const char empty[] = "";
+
+	return text && *text ? strtab_string(&catalog->strings, text) : empty;
+}
+
+static bool belongs_to_mpi(const struct function *function)
+{
+	return function->kind == FRAME_MPI || has_prefix(function->name, "MPI_") ||
+	       has_prefix(function->name, "PMPI_") || has_prefix(function->module, "libmpi.") ||
+	       has_prefix(function->module, "libmpi_") || has_prefix(function->module, "libmpich");
 }
 
 uint32_t catalog_function(struct catalog *catalog, const struct function *function)
@@ -14,8 +24,10 @@ uint32_t catalog_function(struct catalog *catalog, const struct function *functi
 	const uintptr_t key[] = {own.kind, (uintptr_t)own.name, (uintptr_t)own.module};
 	uint32_t id = strtab_intern(&catalog->function_ids, key, sizeof(key));
 
-	if (id == catalog->functions.count)
+	if (id == catalog->functions.count) {
+		own.is_mpi = belongs_to_mpi(&own);
 		*vec_add(&catalog->functions) = own;
+	}
 	struct function *known = &catalog->functions.at[id];
 
 	catalog->has_code |= (KIND_BIT(own.kind) & CODE_KINDS) != 0;
@@ -36,13 +48,6 @@ uint32_t catalog_place(struct catalog *catalog, const struct place *place)
 	if (id == catalog->places.count)
 		*vec_add(&catalog->places) = own;
 	return id;
-}
-
-bool function_is_mpi(const struct function *function)
-{
-	return function->kind == FRAME_MPI || has_prefix(function->name, "MPI_") ||
-	       has_prefix(function->name, "PMPI_") || has_prefix(function->module, "libmpi.") ||
-	       has_prefix(function->module, "libmpi_") || has_prefix(function->module, "libmpich");
 }
 
 /* An MPI function and the bindings that lead to it are one call. */
@@ -69,7 +74,7 @@ static void add_node(struct catalog *catalog, uint32_t parent, uint32_t place)
 		node.owner = function_id;
 	if (!node.in_mpi) {
 		node.folded_owner = node.owner;
-		node.in_mpi = function_is_mpi(function);
+		node.in_mpi = function->is_mpi;
 	}
 	*vec_add(&catalog->nodes) = node;
 }

@@ -15,6 +15,7 @@ struct function {
 	const char *module; /* the binary's base name */
 	const char *symbol; /* the linker's name, if known */
 	unsigned flags; /* enum frame_flag, gathered from every sighting */
+	bool is_mpi; /* set by the catalog: an MPI call, or part of an MPI library */
 };
 
 /* A line in a function. For an MPI call or an OpenMP construct: the line where it stands in
@@ -62,8 +63,11 @@ static inline const struct function *node_function(const struct catalog *catalog
 	return &catalog->functions.at[node_place(catalog, node)->function];
 }
 
-/* Whether it is an MPI call, or part of an MPI library. */
-bool function_is_mpi(const struct function *function);
+static inline bool function_is_mpi(const struct function *function)
+{
+	return function->is_mpi;
+}
+
 /* Whether it is the region, OpenMP construct or kind of task of that name. */
 bool function_is_region(const struct function *function, const char *name);
 
