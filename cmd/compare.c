@@ -11,7 +11,7 @@
 #include "selection.h"
 
 int compare_load(struct side *side, char *const *inputs, size_t count,
-		 struct compare_request *request, struct error *err)
+		 const struct compare_request *request, struct error *err)
 {
 	struct selection selection = request->selection;
 
@@ -20,8 +20,6 @@ int compare_load(struct side *side, char *const *inputs, size_t count,
 
 	if (!run)
 		return -1;
-	if (!request->view && !run_totals_suffice(run))
-		request->selection.totals_suffice = false;
 	side_add(side, run);
 	return side_require_repeats(side, err);
 }

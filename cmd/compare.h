@@ -14,9 +14,9 @@ struct compare_request {
 	const char *by; /* or NULL */
 };
 
-/* Adds one input to a side. After one without functions, totals no longer suffice by default. */
+/* Adds one input to a side. */
 int compare_load(struct side *side, char *const *inputs, size_t count,
-		 struct compare_request *request, struct error *err);
+		 const struct compare_request *request, struct error *err);
 /* Prints a table of `diff`. The pair is for the page's flame graph. */
 int compare_print(struct table *table, const struct pair *pair,
 		  const struct compare_request *request, struct error *err);

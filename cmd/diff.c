@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "analysis/diff/comparison.h"
+#include "base/parallel.h"
 #include "command.h"
 #include "compare.h"
 #include "format/input.h"
@@ -42,14 +43,23 @@ static const struct cli_option options[] = {
 	CLI_END,
 };
 
-static int load_each(struct side *side, char *const *inputs, size_t count,
-		     struct compare_request *request, struct error *err)
+/* One side, and what it is read from. */
+struct loading {
+	struct side *side;
+	char *const *inputs;
+	size_t count;
+	const struct compare_request *request;
+};
+
+static int load_side(const struct loading *loading, struct error *err)
 {
+	struct side *side = loading->side;
 	struct error refusal;
 
+	side_release(side);
 	/* The files of one job's ranks or threads, such as world_profile_*, are one run. */
-	if (count > 1 && !run_folder_is(inputs[0]) &&
-	    compare_load(side, inputs, count, request, &refusal) == 0) {
+	if (loading->count > 1 && !run_folder_is(loading->inputs[0]) &&
+	    compare_load(side, loading->inputs, loading->count, loading->request, &refusal) == 0) {
 		const struct run *run = side->runs.at[0];
 
 		if (run->rank_count > 1 || run->processes.at[0]->threads.count > 1 ||
@@ -57,8 +67,59 @@ static int load_each(struct side *side, char *const *inputs, size_t count,
 			return 0;
 		side_release(side);
 	}
+	for (size_t i = 0; i < loading->count; i++)
+		if (compare_load(side, loading->inputs + i, 1, loading->request, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int load_nth_side(void *loadings, size_t index, void **result, struct error *err)
+{
+	(void)result;
+	return load_side((const struct loading *)loadings + index, err);
+}
+
+static bool can_be_read_again(char *const *inputs, size_t count)
+{
+	struct stat status;
+
 	for (size_t i = 0; i < count; i++)
-		if (compare_load(side, inputs + i, 1, request, err) < 0)
+		if (!strcmp(inputs[i], "-") ||
+		    (stat(inputs[i], &status) == 0 && S_ISFIFO(status.st_mode)))
+			return false;
+	return true;
+}
+
+static bool has_only_totals(const struct side *side)
+{
+	vec_each(run, &side->runs)
+		if (run_totals_suffice(*run))
+			return true;
+	return false;
+}
+
+/* The first `a_count` inputs are A's. Both sides are read at once, unless they might share a pipe.
+ */
+static int load_both(struct side *sides, char *const *inputs, size_t count, size_t a_count,
+		     struct compare_request *request, struct error *err)
+{
+	struct loading both[] = {{&sides[0], inputs, a_count, request},
+				 {&sides[1], inputs + a_count, count - a_count, request}};
+	struct selection *selection = &request->selection;
+	bool are_files = can_be_read_again(inputs, count);
+
+	view_select(request->view, selection);
+	selection->totals_suffice &= !selection->region && (request->view || are_files);
+	if ((are_files ? parallel_run(&(struct parallel_job){COUNT_OF(both), both, load_nth_side}, err)
+		       : load_side(&both[0], err) ?: load_side(&both[1], err)) < 0)
+		return -1;
+	if (request->view ||
+	    (run_totals_suffice(sides[0].runs.at[0]) && run_totals_suffice(sides[1].runs.at[0])))
+		return 0;
+	/* Against a side without functions, the default view needs more. */
+	selection->totals_suffice = false;
+	for (size_t i = 0; i < COUNT_OF(both); i++)
+		if (has_only_totals(&sides[i]) && load_side(&both[i], err) < 0)
 			return -1;
 	return 0;
 }
@@ -69,18 +130,15 @@ static int load_last_two(struct side *sides, const char *collection,
 	struct run_list runs = {0};
 	int status = runs_list(collection, &runs, err);
 
-	if (status < 0 || !runs.count)
+	if (status < 0 || runs.count < 2)
 		status = error_set(err,
-				   "diff needs two inputs, or a collection with two runs; %s is no "
-				   "collection of runs",
-				   collection);
-	else if (runs.count < 2)
-		status = error_set(
-			err, "diff needs two inputs, or a collection with two runs; %s has one",
-			collection);
-	for (size_t i = 0; status == 0 && i < 2; i++)
-		status = compare_load(&sides[i], &runs.at[runs.count - 2 + i].folder, 1, request,
-				      err);
+				   "diff needs two inputs, or a collection with two runs; %s %s",
+				   collection, runs.count ? "has one" : "is no collection of runs");
+	else
+		status = load_both(
+			sides,
+			(char *[]){runs.at[runs.count - 2].folder, runs.at[runs.count - 1].folder},
+			2, 1, request, err);
 	runs_release(&runs);
 	return status;
 }
@@ -97,45 +155,11 @@ static int load_sides(struct side *sides, const struct cli_args *args,
 		return error_set(err, "diff takes two inputs; put --vs between A's and B's");
 	if (!a_count || a_count == args->count)
 		return error_set(err, "--vs needs inputs on both sides");
-	if (load_each(&sides[0], args->operand, a_count, request, err) < 0)
-		return -1;
-	return load_each(&sides[1], args->operand + a_count, args->count - a_count, request, err);
-}
-
-static bool can_be_read_again(const struct cli_args *args)
-{
-	struct stat status;
-
-	for (size_t i = 0; i < args->count; i++)
-		if (!strcmp(args->operand[i], "-") ||
-		    (stat(args->operand[i], &status) == 0 && S_ISFIFO(status.st_mode)))
-			return false;
-	return true;
-}
-
-/*
- * Most comparisons need only totals. Against a side without functions the default view needs more,
- * so if that is B, A is read again.
- */
-static int load_for_view(struct side *sides, const struct cli_args *args,
-			 struct compare_request *request, struct error *err)
-{
-	struct selection *selection = &request->selection;
-
-	view_select(request->view, selection);
-	selection->totals_suffice &=
-		!selection->region && (request->view || can_be_read_again(args));
-	if (load_sides(sides, args, request, err) < 0)
-		return -1;
-	if (request->view || selection->totals_suffice || !run_totals_suffice(sides[0].runs.at[0]))
-		return 0;
-	side_release(&sides[0]);
-	side_release(&sides[1]);
-	return load_sides(sides, args, request, err);
+	return load_both(sides, args->operand, args->count, a_count, request, err);
 }
 
 static int load_sizes(struct side *sides, const struct cli_args *args,
-		      struct compare_request *request, struct error *err)
+		      const struct compare_request *request, struct error *err)
 {
 	for (size_t i = 0; i < args->count; i++) {
 		side_release(&sides[i]);
@@ -161,7 +185,8 @@ static int compare_scaling(struct side *sides, const struct cli_args *args,
 				 "--scaling goes with none of --vs, --view, --by and --fail-above");
 	if (load_sizes(sides, args, request, err) < 0)
 		return -1;
-	if (scaling_follows_main_threads(sides, args->count) && can_be_read_again(args)) {
+	if (scaling_follows_main_threads(sides, args->count) &&
+	    can_be_read_again(args->operand, args->count)) {
 		static struct range main_thread = {0, 0};
 
 		request->selection.threads = (struct ranges){&main_thread, 1};
@@ -201,7 +226,7 @@ static int diff(const struct cli_args *args)
 
 	if (status == 0 && scaling)
 		status = compare_scaling(sides, args, &request, &err);
-	else if (status == 0 && (status = load_for_view(sides, args, &request, &err)) == 0)
+	else if (status == 0 && (status = load_sides(sides, args, &request, &err)) == 0)
 		status = compare_sides(&sides[0], &sides[1], &request, &err);
 	while (count)
 		side_release(&sides[--count]);

@@ -97,6 +97,17 @@ rows() {
 	run -2 hpcprof diff --view mpi damaged.prof run
 }
 
+@test "against a run without functions, either side gives all of its figures" {
+	local released=$FIXTURES/released/0.1.0 faults
+	faults=$(cell minor_faults value --view counters "$released/job")
+	between "$faults" 1000 100000
+	for input in job job.prof.gz; do
+		same "$(rows --filter minor_faults --columns a_s,b_s "$released/$input" "$released/counted")" "$faults 2197/"
+		same "$(rows --filter minor_faults --columns a_s,b_s "$released/counted" "$released/$input")" "2197 $faults/"
+	done
+	same "$(rows --filter minor_faults --columns a_s - "$released/counted" <"$released/job.prof.gz")" "$faults/"
+}
+
 @test "a count that did not vary has no margin" {
 	for side in a b; do
 		for repeat in 0 1 2; do

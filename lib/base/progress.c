@@ -7,8 +7,9 @@
 #include "base/clock.h"
 
 static const int64_t first_delay_ns = NS_PER_SECOND / 2, interval_ns = NS_PER_SECOND / 10;
-static int64_t due_ns;
-static bool shown;
+/* The two sides of a diff are read at once. */
+static _Atomic int64_t due_ns;
+static _Atomic bool shown;
 
 void progress_show(const char *activity, uint64_t done, uint64_t total)
 {

@@ -65,5 +65,10 @@ bench_importers() {
 	import_rows 1 '>200, 10x'
 	"$BUILD/test/generate_run" run 1 100000
 	hpcprof export -f folded run | sort >sorted.folded
+	# The script builds no call tree. That alone, with no stack to parse, is this row.
+	hpcprof merge -o tree.prof sorted.folded
+	measure seconds tree 'hpcprof report --format tsv tree.prof' script "perl $BENCH/scripts/folded.pl sorted.folded"
+	row "floor: table of 100,000 paths, from merged totals" ms "$(calc "1000 * ${median[tree]}")" \
+		"perl, from the stacks" "$(calc "1000 * ${median[script]}")" '' "${peak[tree]}"
 	import_row folded ', sorted and all different' '>200, 10x' sorted.folded
 }
