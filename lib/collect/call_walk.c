@@ -112,6 +112,8 @@ static uint64_t ticks_in_flight(const struct target *target, const struct shm_th
 
 static void add_costs(struct target *target, uint32_t id, const visit_list *visits)
 {
+	shm_offset uncounted = target_thread(target, id)->uncounted_call;
+
 	for (uint32_t i = 1; i < visits->count; i++) {
 		const struct visit *visit = &visits->at[i];
 		const struct shm_call *call = target_at(target, visit->offset, sizeof(*call));
@@ -121,7 +123,8 @@ static void add_costs(struct target *target, uint32_t id, const visit_list *visi
 			continue;
 
 		struct cost cost = {id, process_metric(target->process, SOURCE_CALLS, "time", "ns"),
-				    visit->path, call->count, target_ns(target, visit->ticks)};
+				    visit->path, call->count + (visit->offset == uncounted),
+				    target_ns(target, visit->ticks)};
 
 		if (cost.count || cost.self)
 			*vec_add(&target->process->costs) = cost;

@@ -89,6 +89,8 @@ static bool reserve_edge(struct rt_thread *thread, shm_offset from)
 
 bool calls_prepare(struct rt_thread *thread)
 {
+	if (!thread->shared->uncounted_call)
+		thread->shared->uncounted_call = thread->shared->root_call;
 	return thread->parts[SHM_CALLS] || reserve_edge(thread, thread->shared->root_call);
 }
 

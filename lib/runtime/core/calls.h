@@ -95,7 +95,7 @@ ALWAYS_INLINE struct shm_call *calls_note(struct rt_thread *thread, uint64_t key
 	return likely(note) ? note : calls_make_note(thread, key, tag);
 }
 
-/* Gives the thread its table of edges. False if memory is full. */
+/* Readies the thread for calls_known_at_once() and calls_count_later(). False if memory is full. */
 bool calls_prepare(struct rt_thread *thread);
 
 /* The node after `call` in preorder, among those at or below `top`, or NULL. */
@@ -161,6 +161,18 @@ ALWAYS_INLINE void calls_switch(struct rt_thread *thread, struct shm_call *call,
 static inline bool rt_paused(const struct rt_thread *thread)
 {
 	return clock_is_paused(PEEK(thread->shm->measured_clock));
+}
+
+/*
+ * Counts a call once the next one comes. A store to a node that is still being looked up can hold
+ * back every load after it, which doubles the cost of an untimed call among thousands.
+ */
+ALWAYS_INLINE void calls_count_later(struct rt_thread *thread, const struct shm_call *call)
+{
+	struct shm_call *previous = rt_at(thread, thread->shared->uncounted_call);
+
+	thread->shared->uncounted_call = rt_offset(thread, call);
+	previous->count++;
 }
 
 ALWAYS_INLINE void calls_enter(struct rt_thread *thread, struct shm_call *child, struct moment now)

@@ -32,6 +32,7 @@ struct spans {
 	struct span *top; /* never NULL: the bottom one is blank */
 	struct span *last; /* there is room while top < last; NULL until spans_ready() */
 	uintptr_t claimed_at_sp;
+	bool has_interrupts; /* see instrument/interrupts.c */
 	struct span *bottom;
 	struct span *inherited_top; /* in the child of a fork, until spans_ready() */
 };

@@ -12,7 +12,7 @@
 ALWAYS_INLINE void finish(void)
 {
 	spans_release();
-	if (unlikely(interrupts_are_pending))
+	if (unlikely(spans.has_interrupts))
 		interrupts_settle();
 }
 
@@ -20,7 +20,6 @@ ALWAYS_INLINE void finish(void)
 ALWAYS_INLINE void push(struct rt_thread *thread, struct span *span, struct shm_call *node,
 			bool timed)
 {
-	span->caller = thread->current;
 	span->timed = timed;
 	spans.top = span;
 	thread->current = node;
@@ -28,7 +27,8 @@ ALWAYS_INLINE void push(struct rt_thread *thread, struct span *span, struct shm_
 
 ALWAYS_INLINE void enter_untimed(struct rt_thread *thread, struct span *span, struct shm_call *node)
 {
-	node->count += !rt_paused(thread);
+	if (likely(!rt_paused(thread)))
+		calls_count_later(thread, node);
 	push(thread, span, node, false);
 	spans_release();
 }
@@ -51,11 +51,6 @@ ALWAYS_INLINE void enter_timed(struct span *span, struct shm_call *node, bool ma
 	spans_release();
 }
 
-OUT_OF_LINE void enter_untraced(struct span *span, struct shm_call *node)
-{
-	enter_timed(span, node, false);
-}
-
 OUT_OF_LINE void enter_traced(struct span *span, struct shm_call *node)
 {
 	enter_timed(span, node, true);
@@ -72,20 +67,27 @@ OUT_OF_LINE void enter_after_review(struct span *span, struct shm_call *node)
 
 OUT_OF_LINE void enter_unknown(struct span *span);
 
-ALWAYS_INLINE void enter(struct rt_thread *thread, struct span *span, struct shm_call *node)
+OUT_OF_LINE void enter_to_time(struct shm_call *node)
 {
+	struct rt_thread *thread = &hpcprof_rt_thread;
+	struct span *span = spans.top + 1;
+
 	/* A function that calls itself stays in its node, so the clock has nothing to tell. */
-	if (likely(node->untimed) || (node == thread->current && !trace_is_on(thread)))
+	if (node == thread->current && !trace_is_on(thread))
 		return enter_untimed(thread, span, node);
 	if (unlikely(!node->detail))
 		return enter_unknown(span);
 
 	const struct shm_function *function = rt_at(thread, node->detail);
 
-	if (unlikely(function->calls_to_review < 0 ||
-		     atomic_load_explicit(&function->excluded, memory_order_relaxed)))
+	if (unlikely(function->calls_to_review < 0 || PEEK(function->excluded)))
 		return enter_after_review(span, node);
-	return trace_is_on(thread) ? enter_traced(span, node) : enter_untraced(span, node);
+	return trace_is_on(thread) ? enter_traced(span, node) : enter_timed(span, node, false);
+}
+
+ALWAYS_INLINE void enter(struct rt_thread *thread, struct span *span, struct shm_call *node)
+{
+	return likely(node->untimed) ? enter_untimed(thread, span, node) : enter_to_time(node);
 }
 
 ALWAYS_INLINE intptr_t frame_bytes(const struct span *span)
@@ -119,6 +121,7 @@ static void enter_in_any_case(struct span entry)
 	struct span *span = spans.top + 1;
 
 	*span = entry;
+	span->caller = thread->current;
 	if (!node || (!node->detail && !throttle_register(thread, node))) {
 		push(thread, span, thread->current, false);
 		return spans_release();
@@ -140,8 +143,9 @@ OUT_OF_LINE void enter_unknown(struct span *span)
 	enter_in_any_case(*span);
 }
 
-OUT_OF_LINE void enter_after_search(struct span *span)
+OUT_OF_LINE void enter_after_search(void)
 {
+	struct span *span = spans.top + 1;
 	struct shm_call *node = calls_known(&hpcprof_rt_thread, span->function, CALL_FUNCTION);
 
 	if (!can_be_entered(node, span))
@@ -165,11 +169,12 @@ void __cyg_profile_func_enter(void *function, void *return_address)
 	span->sp = (uintptr_t)__builtin_dwarf_cfa();
 	span->return_address = (uintptr_t)return_address;
 	span->entry_pc = (uintptr_t)__builtin_return_address(0);
+	span->caller = thread->current;
 
 	struct shm_call *node = calls_known_at_once(thread, (uintptr_t)function, CALL_FUNCTION);
 
 	if (!can_be_entered(node, span))
-		return enter_after_search(span);
+		return enter_after_search();
 	enter(thread, span, node);
 }
 

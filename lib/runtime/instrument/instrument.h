@@ -27,7 +27,6 @@ void skipped_close_from(struct rt_thread *thread, struct span *lowest);
 
 /* interrupts.c: calls in a signal handler that found the spans claimed. They are only counted. */
 
-extern __thread bool interrupts_are_pending __attribute__((visibility("hidden")));
 SIGNAL_SAFE void interrupts_enter(uintptr_t function);
 SIGNAL_SAFE void interrupts_exit(void);
 /* Adds them to the tree, below the current node, and releases the spans. */

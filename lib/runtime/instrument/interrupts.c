@@ -19,7 +19,6 @@ struct interrupt_tree {
 	} paths[INTERRUPT_PATHS];
 };
 
-__thread bool interrupts_are_pending;
 static __thread struct interrupt_tree *tree;
 
 SIGNAL_SAFE void interrupts_enter(uintptr_t function)
@@ -45,7 +44,7 @@ SIGNAL_SAFE void interrupts_enter(uintptr_t function)
 		tree->paths[++tree->count] = (struct interrupt_path){function, tree->current};
 	tree->paths[id].calls += !rt_paused(thread);
 	tree->current = id;
-	interrupts_are_pending = true;
+	spans.has_interrupts = true;
 }
 
 SIGNAL_SAFE void interrupts_exit(void)
@@ -80,8 +79,8 @@ void interrupts_settle(void)
 {
 	struct rt_thread *thread = &hpcprof_rt_thread;
 
-	while (interrupts_are_pending && spans_claim()) {
-		interrupts_are_pending = false;
+	while (spans.has_interrupts && spans_claim()) {
+		spans.has_interrupts = false;
 		for (uint32_t id = 1; id <= tree->count; id++) {
 			struct interrupt_path *path = &tree->paths[id];
 
@@ -96,7 +95,7 @@ void interrupts_settle(void)
 static void forked(void)
 {
 	tree = NULL;
-	interrupts_are_pending = false;
+	spans.has_interrupts = false;
 }
 
 __attribute__((constructor)) static void register_hooks(void)

@@ -71,6 +71,7 @@ struct shm_thread {
 	/* The measured call tree: see calls.h. */
 	shm_offset root_call, current_call;
 	uint64_t current_since; /* measured ticks */
+	shm_offset uncounted_call; /* has had one more call than its count says */
 	/* When an OpenMP worker's region ended, in raw and measured ticks; 0 while it has work. */
 	uint64_t idle_ticks, idle_since;
 
