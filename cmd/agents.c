@@ -91,8 +91,7 @@ static int collect(const struct cli_args *args)
 	}
 	if (job_decode(&job, encoded, &err) < 0 || job_begin(&job, &err) < 0)
 		return cli_fail(&err);
-	/* Several processes may each have started one, and all but the first find the address
-	 * taken. */
+	/* Several processes may each have started one: all but the first find the address taken. */
 	int status = session_collect(&job, address, &err) < 0 && errno != EADDRINUSE
 			     ? cli_fail(&err)
 			     : 0;

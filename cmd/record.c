@@ -15,13 +15,11 @@ REGISTER(command, record) = {
 	.name = "record",
 	.operands = "[--] CMD...",
 	.summary = "profile, and keep a timeline of every event",
-	.description = "Does all that run does, and also writes each MPI call, message, region, "
-		       "task, instrumented "
-		       "call and sample with its time. The views calls, waits and critical-path "
-		       "need that, and so "
-		       "do --from and --to. A timeline grows with the length of the run; at its "
-		       "cap it stops, and "
-		       "the totals stay exact.",
+	.description =
+		"Does all that run does, and also writes each MPI call, message, region, task, "
+		"instrumented call and sample with its time. The views calls, waits and "
+		"critical-path need that, and so do --from and --to. A timeline grows with the "
+		"length of the run; at its cap it stops, and the totals stay exact.",
 	.options = options,
 	.examples = (const struct example[]){{"hpcprof record mpirun -np 8 ./app",
 					      "Record a job; then try report --view waits."},

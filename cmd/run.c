@@ -14,17 +14,14 @@ REGISTER(command, run) = {
 	.name = "run",
 	.operands = "[--] CMD...",
 	.summary = "profile a program or a whole job",
-	.description =
-		"Runs the command, and measures call stacks, MPI calls, OpenMP, regions, tasks and "
-		"instrumented functions. It works in front of mpirun, mpiexec, srun or a script "
-		"that calls "
-		"them, and inside any of them. The profiles are written while the program runs, so "
-		"a job "
-		"that crashes or is killed has them too. A summary goes to stderr at the end.\n\n"
-		"The program keeps its input, output, signals and exit status. hpcprof's own "
-		"failures "
-		"exit 125; 126 means that the command cannot be executed, and 127 that it was not "
-		"found.",
+	.description = "Runs the command, and measures call stacks, MPI calls, OpenMP, regions, "
+		       "tasks and instrumented functions. It works in front of mpirun, mpiexec, "
+		       "srun or a script that calls them, and inside any of them. The profiles are "
+		       "written while the program runs, so a job that crashes or is killed has "
+		       "them too. A summary goes to stderr at the end.\n\n"
+		       "The program keeps its input, output, signals and exit status. hpcprof's "
+		       "own failures exit 125; 126 means that the command cannot be executed, and "
+		       "127 that it was not found.",
 	.options = options,
 	.examples =
 		(const struct example[]){

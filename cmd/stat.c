@@ -90,15 +90,12 @@ REGISTER(command, stat) = {
 	.operands = "[--] CMD... [--vs CMD...]",
 	.summary = "time a command and count its events, without disturbing it",
 	.description = "Measures wall, user and system time, peak memory, faults, context "
-		       "switches, bytes read and "
-		       "written, and the events of -e, for each rank and in sum. It takes no "
-		       "samples and loads "
-		       "nothing into the ranks, so it is the baseline to hold a profile against. "
-		       "It works outside "
-		       "and inside a launcher, and the result is a run like any other.\n\n"
+		       "switches, bytes read and written, and the events of -e, for each rank and "
+		       "in sum. It takes no samples and loads nothing into the ranks, so it is the "
+		       "baseline to hold a profile against. It works outside and inside a "
+		       "launcher, and the result is a run like any other.\n\n"
 		       "With -r it prints the median, the spread and the outliers. With --vs it "
-		       "runs two commands "
-		       "in turn and compares them as diff does.",
+		       "runs two commands in turn and compares them as diff does.",
 	.options = options,
 	.examples =
 		(const struct example[]){

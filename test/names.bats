@@ -283,3 +283,16 @@ run_and_kill_all() {
 	rm processes
 	between "$(cell work total_pct)" 90 100
 }
+
+@test "long naming and reading show their progress on a terminal, and nowhere else" {
+	need script
+	compile cc sampling/processes.c -D_GNU_SOURCE
+	compile cc symbols/hasty_clock.c -shared -fPIC
+	export ASAN_OPTIONS=verify_asan_link_order=0
+	both="export LD_PRELOAD=$PWD/hasty_clock; hpcprof run -q ./processes spawns; hpcprof report"
+	run -0 script -qec "$both" /dev/null
+	contains "$output" $'\rhpcprof: naming functions 100%'
+	contains "$output" $'\rhpcprof: reading 100%'
+	run -0 sh -c "$both"
+	lacks "$output" $'\r'
+}

@@ -311,3 +311,16 @@ setup_file() {
 	same "$(records cost 6 | sum)" 0
 	between "$(figure paused_ns hpcprof.data/*/*.prof)" 3e8 "$(records process 13)"
 }
+
+@test "stripped LAMMPS has its pair forces on top, with the share that perf finds" {
+	need lmp perf
+	need_perf_events
+	sed -E 's/^run\s.*/run 1000/' /usr/share/lammps/examples/melt/in.melt >in.melt
+	perf record -q -e cpu-clock -F 500 hpcprof run -q lmp -in in.melt -log none -screen none
+	IFS=$'\t' read -r name _ share _ < <(hpcprof report --format tsv --no-header 2>/dev/null)
+	same "$name" "LAMMPS_NS::PairLJCut::compute(int, int)"
+	theirs=$(perf report --stdio --comm lmp --percentage relative --sort symbol |
+		awk '/PairLJCut::compute/ { print int($1); exit }')
+	between "$share" $((theirs - 10)) $((theirs + 10))
+	between "0$(cell '[broken stack]' total_pct)" 0 0.5
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/time.h>
 #include <time.h>
 
 #define NS_PER_SECOND INT64_C(1000000000)
@@ -12,4 +13,10 @@ static inline int64_t clock_ns(clockid_t clock)
 
 	clock_gettime(clock, &now);
 	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+/* It wraps around on nonsense. */
+static inline int64_t timeval_ns(struct timeval time)
+{
+	return (int64_t)((uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * 1000);
 }

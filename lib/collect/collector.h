@@ -28,12 +28,10 @@ struct collector;
 /* Fails unless the file is a runtime library of this release. */
 int collector_check_runtime(const char *path, struct error *err);
 
-/* The config is borrowed. NULL on an error, with errno EADDRINUSE if the address is served already.
- */
+/* The config is borrowed. NULL on an error, with errno EADDRINUSE if the address is taken. */
 struct collector *collector_new(const struct collector_config *config, struct error *err);
 
-/* Works until one of the caller's descriptors is ready, a process ends, or timeout_ms (-1: none)
- * pass. */
+/* Works until one of the descriptors is ready, a process ends, or timeout_ms (-1: none) pass. */
 void collector_serve(struct collector *collector, struct pollfd *fds, size_t count, int timeout_ms);
 
 /* Passes on what wait4() said of a child, which no other way tells as exactly. */

@@ -276,8 +276,7 @@ const char *event_failure(int code)
 	case EACCES:
 	case EPERM:
 		return "the system refuses perf_event_open (see "
-		       "/proc/sys/kernel/perf_event_paranoid, "
-		       "or the container's rules)";
+		       "/proc/sys/kernel/perf_event_paranoid, or the container's rules)";
 	case ENOSYS:
 		return "this kernel has no perf_event_open";
 	case ENOENT:

@@ -1,5 +1,4 @@
 /* life.c: a target from the moment that it announces itself to its last file. */
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -20,62 +19,7 @@ enum {
 	/* Without a pidfd, the end of a process is noticed only by looking. */
 	BLIND_POLL_NS = 20000000,
 	USAGE_NS = 1000000000,
-	SMALLEST_MEMORY_BYTES = 64 << 10,
 };
-
-/* Only the pages in use cost memory, but all count against these two limits. */
-static size_t choose_memory_bytes(const struct served *served)
-{
-	size_t bytes = served->target.config->settings.timeline ? (size_t)1 << 30 : 256 << 20;
-	struct rlimit limit;
-
-	if (prlimit(served->pid, RLIMIT_AS, NULL, &limit) == 0)
-		bytes = MIN(bytes, limit.rlim_cur / 64);
-	if (getrlimit(RLIMIT_FSIZE, &limit) == 0)
-		bytes = MIN(bytes, limit.rlim_max);
-	return bytes & -(size_t)SMALLEST_MEMORY_BYTES;
-}
-
-static int grow_file(int fd, size_t bytes)
-{
-	struct rlimit limit = {0};
-
-	getrlimit(RLIMIT_FSIZE, &limit);
-	if (limit.rlim_cur >= bytes)
-		return ftruncate(fd, (off_t)bytes);
-	setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-
-	int result = ftruncate(fd, (off_t)bytes);
-
-	setrlimit(RLIMIT_FSIZE, &limit);
-	return result;
-}
-
-/* Sealed, so that neither side can shrink it under the other. */
-static int create_memory(struct served *served, struct error *err)
-{
-	size_t bytes = choose_memory_bytes(served);
-
-	if (!bytes)
-		return error_set(err, "the limit on the size of files (ulimit -f) is under 64 kB");
-
-	int fd = memfd_create(MEMORY_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	struct shm_header *shm = MAP_FAILED;
-
-	if (fd >= 0 && grow_file(fd, bytes) == 0 &&
-	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-		shm = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (shm == MAP_FAILED) {
-		error_errno(err, "cannot create shared memory");
-		if (fd >= 0)
-			close(fd);
-		return -1;
-	}
-	shm->size_bytes = served->shm_bytes = bytes;
-	shm->used_bytes = sizeof(*shm);
-	served->target.shm = shm;
-	return fd;
-}
 
 static void calibrate(struct served *served)
 {
@@ -153,14 +97,14 @@ struct served *served_start(const struct collector_config *config, const struct 
 
 int served_attach(struct served *served, bool paused, struct error *err)
 {
-	int memory = create_memory(served, err);
+	int memory = memory_create(served, err);
 
 	if (memory < 0)
 		return -1;
 	served->pidfd = (int)syscall(SYS_pidfd_open, served->pid, 0);
 	checkpoint_name(served);
 	calibrate(served);
-	samples_attach(&served->target);
+	sampling_attach(&served->target);
 	attach_parts(served, paused);
 	return memory;
 }
@@ -179,22 +123,24 @@ void served_notice_pause(struct served *served)
 			part->paused(&served->target, paused);
 }
 
+static int64_t sooner(int64_t wait_ns, int64_t asked_ns)
+{
+	return asked_ns > 0 ? MIN(wait_ns, asked_ns) : wait_ns;
+}
+
 /* Returns the nanoseconds until they are due again. */
 static int64_t poll_parts(struct served *served)
 {
-	int64_t wait_ns = served->pidfd < 0 ? BLIND_POLL_NS : POLL_NS, asked_ns;
+	int64_t wait_ns = served->pidfd < 0 ? BLIND_POLL_NS : POLL_NS;
 
 	calibrate(served);
 	served_notice_pause(served);
 	threads_discover(served);
 	modules_discover(served);
-	if ((asked_ns = blocked_poll(served)) > 0)
-		wait_ns = MIN(wait_ns, asked_ns);
-	if ((asked_ns = missed_poll(served)) > 0)
-		wait_ns = MIN(wait_ns, asked_ns);
+	wait_ns = sooner(sooner(wait_ns, blocked_poll(served)), missed_poll(served));
 	registry_each(collect_part, part)
-		if (part->poll && (asked_ns = part->poll(&served->target)) > 0)
-			wait_ns = MIN(wait_ns, asked_ns);
+		if (part->poll)
+			wait_ns = sooner(wait_ns, part->poll(&served->target));
 	return wait_ns;
 }
 

@@ -18,16 +18,6 @@ enum {
 	THREAD_WAIT_NS = 1000000,
 };
 
-/* After an exec, a program without the runtime does not announce itself. */
-static bool has_runtime(const struct served *served, pid_t tid)
-{
-	uintptr_t start = served->target.shm->address;
-	char path[PATH_MAX];
-
-	return proc_mapped_path(tid, start, start + served->shm_bytes, path) &&
-	       has_prefix(path, "/memfd:" MEMORY_NAME);
-}
-
 static bool is_in_set(const struct proc_file *status, const char *label)
 {
 	return strtoull(proc_after(status, label) ?: "", NULL, 16) >> (SAMPLE_SIGNAL - 1) & 1;
@@ -63,7 +53,7 @@ static int prompt(const struct served *served, pid_t tid)
 
 	if (fd < 0 ||
 	    (fcntl(fd, F_SETOWN_EX, &owner) == 0 && fcntl(fd, F_SETSIG, SAMPLE_SIGNAL) == 0 &&
-	     fcntl(fd, F_SETFL, O_ASYNC) == 0 && has_runtime(served, tid) &&
+	     fcntl(fd, F_SETFL, O_ASYNC) == 0 && memory_is_mapped(served, tid) &&
 	     can_take_signal(served->pid, tid) && ioctl(fd, PERF_EVENT_IOC_REFRESH, 1) == 0))
 		return fd;
 	close(fd);

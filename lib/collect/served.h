@@ -6,8 +6,6 @@
 #include "collect/target.h"
 #include "runtime/layout/sample.h"
 
-#define MEMORY_NAME "hpcprof"
-
 /* What the kernel has counted for a process. A count that is not known is -1. */
 struct usage {
 	int64_t cpu_ns, user_ns, system_ns;
@@ -89,8 +87,7 @@ struct ending {
 	const struct rusage *usage; /* or NULL */
 };
 
-/* life.c. `before` is the same process before an exec, or NULL. NULL if it is not to be measured.
- */
+/* life.c. `before` is the process before an exec, or NULL. NULL if it is not to be measured. */
 struct served *served_start(const struct collector_config *config, const struct moment *origin,
 			    pid_t pid, const struct served *before);
 /* Returns the descriptor of the shared memory, to hand to the process. */
@@ -102,6 +99,11 @@ void served_notice_pause(struct served *served);
 /* Writes its file, unless it is dropped. */
 void served_end(struct served *served, struct ending ending);
 void served_free(struct served *served);
+
+/* memory.c. Creating returns its descriptor. */
+int memory_create(struct served *served, struct error *err);
+/* False after an exec, which a program without the runtime does not announce. */
+bool memory_is_mapped(const struct served *served, pid_t tid);
 
 /* checkpoint.c */
 void checkpoint_name(struct served *served);
@@ -141,8 +143,11 @@ void call_walk_snapshot(struct target *target);
 /* What a sample's path starts with, under this scope; NONE if nothing. */
 uint32_t call_walk_scope_path(struct target *target, shm_offset scope);
 
+/* sampling.c */
+void sampling_attach(struct target *target);
+void sampling_note_failures(struct target *target);
+
 /* samples.c */
-void samples_attach(struct target *target);
 void samples_snapshot(struct target *target);
 const struct sample_thread *samples_of(struct target *target, uint32_t thread);
 uint32_t samples_gap(struct target *target, uint32_t parent, enum sample_mark mark);

@@ -41,8 +41,7 @@ uint64_t target_measured_ticks(const struct target *target);
 
 /* Threads by their id in the process. NULL past the last. */
 const struct shm_thread *target_thread(struct target *target, uint32_t id);
-/* Fills in the frame's module and address, from an address in the program and its module's block.
- */
+/* Fills in the frame's module and address, from the module's block and the program's address. */
 void target_locate(struct target *target, shm_offset module, uint64_t address, struct frame *frame);
 /* The path of a node of the measured call tree; NONE for a root. */
 uint32_t target_call_path(struct target *target, shm_offset call);

@@ -26,11 +26,6 @@ void usage_find_start(struct served *served)
 	served->start_ns -= age_ns;
 }
 
-static int64_t timeval_ns(struct timeval time)
-{
-	return (int64_t)((uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * 1000);
-}
-
 void usage_take_rusage(struct served *served, const struct rusage *from)
 {
 	struct usage *usage = &served->usage;

@@ -106,11 +106,6 @@ bool child_reap(struct child *child)
 	return child->ended = true;
 }
 
-static int64_t timeval_ns(struct timeval time)
-{
-	return time.tv_sec * NS_PER_SECOND + time.tv_usec * 1000;
-}
-
 static void describe_end(const struct child *child, struct process *process)
 {
 	const struct rusage *usage = &child->usage;

@@ -34,8 +34,7 @@ const char *environment_binary(void)
 	return path;
 }
 
-/* Replaces the folder by a link to it with a plain name, in a place that only this user can change.
- */
+/* Replaces the folder by a link with a plain name, in a place that only this user can change. */
 static int link_library_folder(struct error *err)
 {
 	char links[64], target[PATH_MAX] = "";

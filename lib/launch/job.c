@@ -190,8 +190,7 @@ int job_init(struct job *job, char *const *argv, const char *label, struct error
 						     : "";
 	if (job->role == ROLE_INNER && (plan.repeats > 1 || plan.warmups))
 		return error_set(err, "-r and --warmup cannot work inside a launcher, where MPI "
-				      "starts only once; "
-				      "put hpcprof in front of the launcher");
+				      "starts only once; put hpcprof in front of the launcher");
 	return 0;
 }
 

@@ -24,29 +24,23 @@ static const char prefixes[] =
 
 static const char srun_flags[] =
 	" -l --label -u --unbuffered -v -vv -vvv --verbose -Q --quiet -O --overcommit -s "
-	"--oversubscribe "
-	"--overlap --exact --exclusive -K --kill-on-bad-exit -k --no-kill -X --disable-status "
-	"--pty -E "
-	"--preserve-env --contiguous --spread-job --use-min-nodes --propagate -I --immediate "
-	"--quit-on-interrupt ";
+	"--oversubscribe --overlap --exact --exclusive -K --kill-on-bad-exit -k --no-kill -X "
+	"--disable-status --pty -E --preserve-env --contiguous --spread-job --use-min-nodes "
+	"--propagate -I --immediate --quit-on-interrupt ";
 static const char srun_letters_with_value[] = "ABbCcDdeGiJLMmNnopqrSTtWwx";
 static const char srun_options_with_value[] =
 	" --ntasks --nodes --cpus-per-task --ntasks-per-node --ntasks-per-socket --ntasks-per-core "
 	"--tasks-per-node --partition --time --account --mpi --cpu-bind --cpu_bind --mem-bind "
-	"--gpu-bind "
-	"--distribution --output --error --input --job-name --nodelist --exclude --mem "
-	"--mem-per-cpu --gres "
-	"--gpus --gpus-per-task --gpus-per-node --constraint --qos --hint --export --chdir --jobid "
-	"--threads-per-core --reservation --wait ";
+	"--gpu-bind --distribution --output --error --input --job-name --nodelist --exclude --mem "
+	"--mem-per-cpu --gres --gpus --gpus-per-task --gpus-per-node --constraint --qos --hint "
+	"--export --chdir --jobid --threads-per-core --reservation --wait ";
 static const char hydra_flags[] =
 	" -l -prepend-rank -genvall -genvnone -envall -envnone -verbose -v "
 	"-print-all-exitcodes -disable-auto-cleanup -enable-x -disable-x -pmi-port ";
 static const char hydra_options_with_value[] =
 	" -n -np -ppn -f -hostfile -machinefile -hosts -host -wdir -launcher -launcher-exec "
-	"-bootstrap "
-	"-bootstrap-exec -rmk -bind-to -map-by -membind -genvlist -envlist -iface -localhost "
-	"-usize "
-	"-prepend-pattern -outfile-pattern -errfile-pattern ";
+	"-bootstrap -bootstrap-exec -rmk -bind-to -map-by -membind -genvlist -envlist -iface "
+	"-localhost -usize -prepend-pattern -outfile-pattern -errfile-pattern ";
 
 static bool is_listed(const char *list, const char *word, size_t length)
 {

@@ -31,8 +31,7 @@ struct location {
 struct debug_info *debug_info_new(const struct elf_file *file, struct strtab *strings);
 void debug_info_free(struct debug_info *info);
 
-/* libdw keeps all that it has read. Once that is much, this forgets every entry and returns true.
- */
+/* libdw keeps all that it has read. Once that is much, this forgets it and returns true. */
 bool debug_info_trim(struct debug_info *info);
 
 /* NULL if no unit holds the address. Valid until the next call. */

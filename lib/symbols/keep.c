@@ -2,8 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sendfile.h>
@@ -12,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "base/strbuf.h"
 #include "symbols/elf_file.h"
 
@@ -58,20 +57,6 @@ static void *run_copy(void *argument)
 	return NULL;
 }
 
-static bool start_copy_thread(struct copy *copy)
-{
-	sigset_t all, old;
-	pthread_t thread;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	bool started = pthread_create(&thread, NULL, run_copy, copy) == 0;
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	if (started)
-		pthread_detach(thread);
-	return started;
-}
-
 static int open_kept_folder(const char *run_folder, bool create)
 {
 	char *path = xformat("%s/" KEPT_FOLDER, run_folder);
@@ -97,6 +82,7 @@ static void keep_file(const char *run_folder, const struct elf_file *file, const
 {
 	struct copy *copy = xcalloc(1, sizeof(*copy));
 	struct stat status;
+	pthread_t thread;
 
 	copy->name = xformat("%s%s", id, suffix);
 	copy->part_name = xformat("%s.part", copy->name);
@@ -114,8 +100,10 @@ static void keep_file(const char *run_folder, const struct elf_file *file, const
 	copy->size = status.st_size;
 	if (copy->size > QUICK_COPY_BYTES) {
 		(void)!linkat(AT_FDCWD, file->path, copy->folder, copy->name, AT_SYMLINK_FOLLOW);
-		if (start_copy_thread(copy))
+		if (parallel_start_thread(&thread, run_copy, copy)) {
+			pthread_detach(thread);
 			return;
+		}
 	}
 	run_copy(copy);
 }
@@ -167,11 +155,10 @@ void keep_binary(const char *run_folder, pid_t pid, const char *path, const char
 	if (!open_loaded(&file, pid, path, kept->id))
 		return;
 	elf_file_id(&file, kept->id);
-	kept->is_users = !belongs_to_system(path, &file);
 	kept->has_lines =
 		elf_file_has_lines(&file) ||
 		(elf_file_open_debug(&debug, &file, path, kept->id) && elf_file_has_lines(&debug));
-	if (kept->is_users) {
+	if (!belongs_to_system(path, &file)) {
 		const struct elf_file *described = debug.elf ? &debug : &file;
 
 		keep_file(run_folder, &file, kept->id, "");

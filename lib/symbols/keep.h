@@ -15,7 +15,6 @@ enum { BINARY_ID_BYTES = 2 * 64 + 1 };
 struct kept_binary {
 	/* For struct module: the build id or its stand-in; "" if neither could be had. */
 	char id[BINARY_ID_BYTES];
-	bool is_users; /* not part of the system */
 	bool has_lines; /* it has line information, or a separate debug file that does */
 };
 

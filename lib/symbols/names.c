@@ -1,6 +1,8 @@
 #include <dirent.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 
+#include "base/progress.h"
 #include "symbols/elf_file.h"
 #include "symbols/names_store.h"
 
@@ -240,11 +242,23 @@ static int rising(const void *a, const void *b)
 bool named_binary_ask_all(struct named_binary *named, const struct names *names,
 			  const struct module *module, struct addresses *addresses)
 {
+	/* Of the binaries that are being named at once, one at a time shows its progress. */
+	static atomic_flag is_showing = ATOMIC_FLAG_INIT;
+	bool shows = false;
+	size_t done = 0;
+
 	vec_sort(addresses, rising);
-	vec_each(address, addresses)
-		if (!named_binary_ask(named, names, module, *address))
-			return false;
-	return addresses->count;
+	while (done < addresses->count &&
+	       named_binary_ask(named, names, module, addresses->at[done])) {
+		done++;
+		if ((shows = shows || !atomic_flag_test_and_set(&is_showing)))
+			progress_show("naming functions", done, addresses->count);
+	}
+	if (shows) {
+		progress_clear();
+		atomic_flag_clear(&is_showing);
+	}
+	return done;
 }
 
 void names_prepare(struct names *names, const struct process *process)

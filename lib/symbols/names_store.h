@@ -46,7 +46,7 @@ struct addresses {
 	size_t count, capacity;
 };
 
-/* The same for many, which it sorts. Returns whether there were any, and all were found. */
+/* The same for many, which it sorts. Returns whether any was found. */
 bool named_binary_ask_all(struct named_binary *named, const struct names *names,
 			  const struct module *module, struct addresses *addresses);
 

@@ -11,8 +11,7 @@
 #include "runtime/layout/shm.h"
 
 #define EXPORT __attribute__((visibility("default"))) /* a hook that programs call */
-#define SHARED \
-	__attribute__((visibility("default"))) /* between our libraries; named hpcprof_rt_* */
+#define SHARED EXPORT /* between our libraries; named hpcprof_rt_* */
 #define SIGNAL_SAFE
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define likely(condition) __builtin_expect(!!(condition), 1)
@@ -21,8 +20,7 @@
 /* A relaxed load. After a real one, GCC forgets all that it had read from memory. */
 #define PEEK(atomic) (*(const volatile __typeof__((void)0, (atomic)) *)&(atomic))
 
-/* Frames to put in place of a worker's outer frames: the call path that opened its OpenMP region.
- */
+/* In place of a worker's outer frames: the call path that opened its OpenMP region. */
 struct stack_graft {
 	const uintptr_t *pcs; /* innermost first */
 	uint32_t depth;
@@ -69,8 +67,7 @@ static inline shm_offset rt_offset(const struct rt_thread *thread, const void *b
 	return (shm_offset)((const char *)block - (const char *)thread->shm);
 }
 
-/* Zeroed shared memory on the thread's own cache lines, never freed. NULL, and reported, when full.
- */
+/* Zeroed shared memory on the thread's own cache lines, never freed. NULL when it is full. */
 SHARED SIGNAL_SAFE void *hpcprof_rt_alloc(struct rt_thread *thread, size_t bytes);
 
 /* The block that describes the binary at this address, or 0. */

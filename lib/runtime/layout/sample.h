@@ -5,8 +5,7 @@
 
 #include "runtime/layout/shm.h"
 
-/* The one that glibc keeps for cancelling threads. It lets no program block, catch or wait for it.
- */
+/* glibc keeps it for cancelling threads, and lets no program block, catch or wait for it. */
 enum { SAMPLE_SIGNAL = 32 };
 
 /* A thread on ticks turns to the precise clock when a sample is this many ticks late. */

@@ -1,5 +1,4 @@
-/* tree.c: stores a stack in the thread's tree, whose size follows the program's shape. Signal-safe.
- */
+/* tree.c: stores a stack in the thread's tree of call paths. Signal-safe. */
 #include "runtime/sample/sampler.h"
 
 enum {

@@ -5,6 +5,7 @@
 #include <alloca.h>
 #include <execinfo.h>
 #include <link.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -55,6 +56,13 @@ static bool agrees(struct registers *registers, void *const *theirs, size_t coun
 	return true;
 }
 
+static sigjmp_buf before_backtrace;
+
+static void leave_backtrace(int number)
+{
+	siglongjmp(before_backtrace, number);
+}
+
 static void compare(int number, siginfo_t *info, void *context)
 {
 	void *theirs[MOST_FRAMES];
@@ -67,8 +75,12 @@ static void compare(int number, siginfo_t *info, void *context)
 	if (!find_image(NULL, from_context.pc, &module))
 		return;
 
-	size_t count = backtrace(theirs, MOST_FRAMES);
+	/* libgcc's unwinder does not check what it reads. A crash in ours still ends the test. */
+	signal(SIGSEGV, leave_backtrace);
 
+	size_t count = sigsetjmp(before_backtrace, 1) ? 0 : backtrace(theirs, MOST_FRAMES);
+
+	signal(SIGSEGV, SIG_DFL);
 	/* glibc gives up in code without tables, such as an AArch64 PLT. */
 	if (count < 6)
 		return;
