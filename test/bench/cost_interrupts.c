@@ -1,17 +1,11 @@
 /*
  * cost_interrupts TURNS [FLOOR HZ]: watches the clock, 30 frames deep, and adds up the moments that
- * it was kept from it, in microseconds a second. A floor has it interrupt itself, and do nothing:
- *   tick       a timer on its CPU time, with an empty handler
- *   interrupt  a perf clock that tells nobody
- *   signal     a perf clock with an empty handler
+ * it was kept from it, in microseconds a second.
  */
-#include <linux/perf_event.h>
 #include <sched.h>
-#include <string.h>
-#include <sys/syscall.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
+#include "floors.h"
 #include "turns.h"
 
 /* A shorter gap is the loop itself. */
@@ -58,30 +52,6 @@ static double turn(void)
 	return 1e6 * (double)median_ns / (double)window_ns;
 }
 
-static void do_nothing(int number)
-{
-	(void)number;
-}
-
-static int start_floor(const char *floor, long period_ns)
-{
-	struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGIO};
-	struct perf_event_attr clock = {PERF_TYPE_SOFTWARE, sizeof(clock), PERF_COUNT_SW_TASK_CLOCK,
-					.sample_period = period_ns, .exclude_kernel = 1};
-	timer_t timer;
-
-	signal(SIGIO, do_nothing);
-	if (!strcmp(floor, "tick"))
-		return timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) ||
-		       timer_settime(timer, 0, &(struct itimerspec){{0, period_ns}, {0, period_ns}},
-				     NULL);
-
-	int fd = (int)syscall(SYS_perf_event_open, &clock, 0, -1, -1, 0);
-
-	return fd < 0 || (!strcmp(floor, "signal") &&
-			  (fcntl(fd, F_SETOWN, getpid()) || fcntl(fd, F_SETFL, O_ASYNC)));
-}
-
 int main(int argc, char **argv)
 {
 	cpu_set_t cpus;
@@ -91,8 +61,7 @@ int main(int argc, char **argv)
 	for (int cpu = 0; CPU_COUNT(&cpus) > 1; cpu++)
 		CPU_CLR(cpu, &cpus);
 	sched_setaffinity(0, sizeof(cpus), &cpus);
-	if (argc < 2 ||
-	    (argc > 3 && start_floor(argv[2], NS_PER_SECOND / strtol(argv[3], NULL, 10))))
+	if (argc < 2 || (argc > 3 && start_floor(argv[2], argv[3])))
 		return 1;
 	take_turns(0, (int)strtol(argv[1], NULL, 10), turn);
 	return 0;

@@ -1,6 +1,7 @@
-/* cost_lammps TURNS: runs in.melt in Debian's LAMMPS library, and times some steps in each turn. */
+/* cost_lammps TURNS [FLOOR HZ]: runs in.melt in LAMMPS's library, and times some steps a turn. */
 #include <mpi.h>
 
+#include "floors.h"
 #include "turns.h"
 
 void *lammps_open_no_mpi(int argc, char **argv, void **handle);
@@ -30,10 +31,10 @@ int main(int argc, char **argv)
 {
 	int rank;
 
-	if (argc < 2)
-		return 1;
 	MPI_Init(&argc, &argv);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+	if (argc < 2 || (argc > 3 && start_floor(argv[2], argv[3])))
+		return 1;
 	take_turns(rank, (int)strtol(argv[1], NULL, 10), turn);
 	return MPI_Finalize();
 }

@@ -38,6 +38,20 @@ bench_names() {
 	done
 }
 
+bench_names_libc() {
+	local id debug
+	id=$(readelf -n "$(cc -print-file-name=libc.so.6)" | awk '/Build ID/ { print $3 }')
+	debug=/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug
+	[ -e "$debug" ] || { echo "(skipped: libc6-dbg is not installed)" && exit 0; }
+	cc -O2 -o inflate "$BENCH/cost_inflate.c" -lelf
+	hpcprof run -q -o named sh -c 'seq 300000 | sort -g >/dev/null'
+	cp -r named unnamed
+	rm unnamed/*/*.names
+	measure seconds named 'hpcprof report named' unnamed 'hpcprof report unnamed' floor "./inflate $debug"
+	row "name a program, with libc's compressed debug file" ms \
+		"$(calc "1000 * (${median[unnamed]} - ${median[named]})")" "floor: zlib alone" "$(calc "1000 * ${median[floor]}")" ""
+}
+
 bench_hang() {
 	awk -v ranks=10000 -v job=ring -f "$PROGRAMS/mpi/large_job.awk"
 	measure seconds hang 'hpcprof report --view hang job' advice 'hpcprof report --view advice job'

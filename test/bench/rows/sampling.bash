@@ -101,18 +101,19 @@ growth() {
 
 bench_lammps_loop() {
 	need lmp mpicc.openmpi perf google-pprof
-	mpicc.openmpi -O2 -o lammps "$BENCH/cost_lammps.c" -l:liblammps.so.0
-	local job='mpirun.openmpi -np 2' lammps='./lammps 25' round peer
+	mpicc.openmpi -O2 -I"$ROOT/lib" -o lammps "$BENCH/cost_lammps.c" -l:liblammps.so.0
+	local job='mpirun.openmpi -np 2' lammps='./lammps 100' round peer
 	melt 20
 	# Each process has a speed of its own, from where its memory lies, so they start afresh each round.
 	for ((round = 0; round < ROUNDS; round++)); do
-		in_turns plain "$job $lammps" ours "hpcprof run -q $job $lammps" again "$job $lammps" \
-			perf "$PERF -F 250 $job $lammps" gperftools "$job $(with_gperftools 250) $lammps"
+		in_turns plain "$job $lammps" ours "hpcprof run -q $job $lammps" tick "$job $lammps tick 250" \
+			again "$job $lammps" perf "$PERF -F 250 $job $lammps" gperftools "$job $(with_gperftools 250) $lammps"
 	done
 	for peer in perf gperftools; do
 		row "LAMMPS loop time, growth" % "$(growth ours)" $peer "$(growth $peer)" "<1"
 	done
-	row "floor of that method: two plain runs differ by" % "$(growth again | sed s/^-//)" "" "" ""
+	row "floor: its growth under an empty handler at the tick" % "$(growth tick)" "" "" ""
+	row "error of that method: two plain runs differ by" % "$(growth again | sed s/^-//)" "" "" ""
 	row "LAMMPS stacks that reach their root" % "$(hpcprof report --format tsv 2>/dev/null | awk -F'\t' '
 		$1 ~ /^\[(broken|cut) stack\]$/ { lost += $5 } END { print 100 - lost }')" "" "" ">99.9"
 }
