@@ -1,6 +1,6 @@
 # `make` builds into build/, laid out as an install is. Parts with rules of their own bring a rules.mk.
 VERSION := 0.1.0
-BUILD ?= build
+BUILD := build
 CFLAGS ?= -O2 -g
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
