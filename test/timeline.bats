@@ -175,9 +175,9 @@ send_and_wait() {
 	same "$(rows waits where --rank 0 --top 1 run)" "solve, then MPI_Isend"
 }
 
-# waits_of_halo [REPORT OPTION...]: in the form of generate_halo's own account.
+# In the form of generate_halo's own account.
 waits_of_halo() {
-	rows waits kind,seconds "$@" run | awk '{ ns[$1] += $2 * 1e9 }
+	rows waits kind,seconds run | awk '{ ns[$1] += $2 * 1e9 }
 		END { printf "late-sender %.0f\ncollective %.0f", ns["late-sender"], ns["collective"] }'
 }
 

@@ -51,14 +51,14 @@ struct walk {
 	struct error *err;
 };
 
-static uint32_t share_of(struct walk *walk, int64_t rank, uint32_t function)
+NEVER_NULL static struct share *share_of(struct walk *walk, int64_t rank, uint32_t function)
 {
 	uint32_t id = idmap_intern(&walk->share_ids, id_pair((uint32_t)rank, function),
 				   (uint32_t)walk->shares.count);
 
 	if (id == walk->shares.count)
 		*vec_add(&walk->shares) = (struct share){function, rank};
-	return id;
+	return &walk->shares.at[id];
 }
 
 static inline void charge(struct walk *walk, int64_t rank, uint32_t node, int64_t ns)
@@ -67,10 +67,13 @@ static inline void charge(struct walk *walk, int64_t rank, uint32_t node, int64_
 		return;
 
 	uint32_t *last = &walk->last_shares[node];
+	struct share *share = *last - 1 < walk->shares.count ? &walk->shares.at[*last - 1] : NULL;
 
-	if (!*last || walk->shares.at[*last - 1].rank != rank)
-		*last = 1 + share_of(walk, rank, working_function(walk->run->catalog, node));
-	add_ns(&walk->shares.at[*last - 1].ns, ns);
+	if (!share || share->rank != rank) {
+		share = share_of(walk, rank, working_function(walk->run->catalog, node));
+		*last = (uint32_t)(share - walk->shares.at) + 1;
+	}
+	add_ns(&share->ns, ns);
 	add_ns(&walk->uncharged_ns, -ns);
 }
 
@@ -201,9 +204,12 @@ static void follow(void *context, const struct path_segment *segment)
 		charge_calls(walk, visited, segment);
 	else if (visited->next_ns < segment->end_ns)
 		charge_samples(walk, visited, segment);
-	if (visited->rest == NONE)
-		visited->rest = share_of(walk, visited->rank, NONE);
-	add_ns(&walk->shares.at[visited->rest].ns, walk->in_region ? 0 : walk->uncharged_ns);
+
+	struct share *rest = visited->rest == NONE ? share_of(walk, visited->rank, NONE)
+						   : &walk->shares.at[visited->rest];
+
+	visited->rest = (uint32_t)(rest - walk->shares.at);
+	add_ns(&rest->ns, walk->in_region ? 0 : walk->uncharged_ns);
 }
 
 static int walk_path(struct walk *walk)

@@ -45,9 +45,14 @@ struct action {
 	uint64_t bytes_in; /* that a collective, one-sided or file call takes in */
 };
 
+static inline bool starts_collective(unsigned kind)
+{
+	return kind >= ACTION_ALL_TO_ALL && kind <= ACTION_AMONG_SOME;
+}
+
 static inline bool action_starts_collective(const struct action *action)
 {
-	return action->kind >= ACTION_ALL_TO_ALL && action->kind <= ACTION_AMONG_SOME;
+	return starts_collective(action->kind);
 }
 
 static inline bool action_moves_bytes(const struct action *action)
@@ -185,8 +190,7 @@ static inline bool selection_needs_job(const struct selection *selection)
 	return selection->has_window || selection->needs_timeline;
 }
 
-/* In place of run_link(). Applies the window. Takes the processes out of the set, unless it fails.
- */
+/* In place of run_link(). Applies the window. Empties the set, unless it fails. */
 int run_link_job(struct run *run, struct process_set *job, struct error *err);
 
 bool run_has_timeline(const struct run *run);

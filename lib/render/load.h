@@ -12,8 +12,7 @@ struct load {
 	int64_t from_ns;
 	unsigned shift; /* a bin is 2^shift ns long */
 	struct load_bin {
-		int64_t rise[ACTIVITIES]; /* threads that took up the activity, less those that left
-					   */
+		int64_t rise[ACTIVITIES]; /* threads that took it up, less those that left */
 		uint64_t moment[ACTIVITIES]; /* the same, each weighted by its time; may wrap */
 	} * bins;
 };

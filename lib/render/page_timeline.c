@@ -2,11 +2,11 @@
  * page_timeline.c: a timeline as the page holds it. Its bulk is three strings of base 64, each a
  * series of unsigned LEB128 numbers, which page/trace.js and page/load.js read:
  *
- *   tracks   spans in all; for each row its tracks; for each track role, depth, spans; for each
- * span flags, time since the last one's end, length, label, then count and filled time for a block,
- * or other + 1, tag + 1 and amount for a message or a submitted task arrows   how many; for each
- * the time since the last was sent, from, to, time in flight, bytes bins     how many; for each
- * activity and bin, threads in ten-thousandths of the peak
+ * - tracks: spans in all; for each row its tracks; for each track role, depth and spans; for each
+ *   span flags, time since the last one's end, length and label. Then a block has count and filled
+ *   time, and a message or a submitted task has other + 1, tag + 1 and amount.
+ * - arrows: how many; for each the time since the last was sent, from, to, time in flight, bytes.
+ * - bins: how many; for each activity and bin, threads in ten-thousandths of the peak.
  */
 #include <inttypes.h>
 #include <math.h>
@@ -15,8 +15,7 @@
 #include "render/page.h"
 #include "render/sketch.h"
 
-/* The tracks take what the tables and flame graph leave of this; the arrows and bins come on top.
- */
+/* The tracks take what the tables and flame graph leave of this. Arrows and bins come on top. */
 enum { PAGE_BUDGET_BYTES = 14 << 20, LEAST_TRACK_BYTES = 1 << 20 };
 enum { FEWEST_BINS = 4096, LOAD_FULL_SCALE = 10000 };
 

@@ -9,8 +9,7 @@
 #include "render/export.h"
 #include "render/threads.h"
 
-/* The format wants a track's slices to nest. A runtime's tasks may not, and then take more tracks.
- */
+/* The format wants a track's slices to nest. Those that overlap go on further tracks. */
 struct slice_track {
 	uint32_t tid;
 	VEC(int64_t) open_ends_ns;

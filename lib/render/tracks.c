@@ -40,8 +40,7 @@ static void rejoin(struct track *track, int64_t grain_ns)
 		else
 			*++last = track->spans.at[i];
 	track->spans.count = (size_t)(last - track->spans.at) + 1;
-	/* Processes are read one after another, so a finished track would hold its room for good.
-	 */
+	/* Processes are read one after another, so a finished track would keep its room. */
 	if (track->spans.count < track->spans.capacity / 4) {
 		track->spans.capacity = track->spans.count;
 		track->spans.at = xrealloc(track->spans.at, track->spans.count, sizeof(*last));

@@ -18,7 +18,8 @@ void chunk_reader_rest(struct chunk_reader *reader)
 	if (reader->unpacker)
 		lines_close(reader->unpacker);
 	free(reader->unpacker);
-	*reader = (struct chunk_reader){reader->timeline};
+	reader->unpacker = NULL;
+	reader->has_fd = false;
 }
 
 /* Descriptors below this may stay open. A job may have more ranks than that. */

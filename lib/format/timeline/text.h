@@ -3,8 +3,8 @@
  *
  * A timeline is read twice. The first pass (index.c) looks only at the heads of chunks, to learn
  * where they lie, when the spans end that outlast them, and how far they are out of order. The
- * second (events.c) can then give every span whole, in time order, holding only chunks that
- * overlap.
+ * second (events.c, open_chunk.c) can then give every span whole, in time order, holding only
+ * chunks that overlap.
  */
 #pragma once
 
@@ -52,8 +52,7 @@ static inline const char *timeline_path(const struct text_timeline *timeline, bo
 	return older ? timeline->older_path : timeline->path;
 }
 
-/* Goes through a timeline's records: single lines, and chunks from their first line to their last.
- */
+/* Goes through a timeline's records: single lines, and whole chunks. */
 struct record_reader {
 	const struct text_timeline *timeline;
 	struct lines own, *lines;

@@ -12,8 +12,7 @@
 
 enum {
 	EXIT_SAMPLES = 256,
-	/* Ranks leave a barrier, and MPI_Init, this far apart for other reasons than their clocks.
-	 */
+	/* Ranks leave a barrier, and MPI_Init, this far apart even by true clocks. */
 	EXIT_NOISE_NS = 10 * 1000 * 1000,
 	INIT_NOISE_NS = 100 * 1000 * 1000,
 };

@@ -108,34 +108,6 @@ static void tell_of_event(struct matcher *matcher, const struct step *step)
 		matcher->handlers.event(matcher->handlers.context, &event, &step->call);
 }
 
-/* Returns the position of the first call that it has not looked at. */
-static size_t foresee(const struct matcher *matcher, const struct slice *slice, size_t position)
-{
-	const struct step *steps[FORESEEN_STEPS];
-	size_t count = 0, first = position;
-
-	while (count < FORESEEN_STEPS && position < slice->order.count) {
-		const struct step *step = &slice->steps[time_order_at(&slice->order, position++)];
-		const struct party *party = &matcher->parties[step->call.process];
-
-		__builtin_prefetch(party);
-		if (starts_collective(step->kind))
-			__builtin_prefetch(&party->last_counter);
-		do
-			steps[count++] = step;
-		while (step++->has_more && count < FORESEEN_STEPS);
-	}
-	for (size_t i = position; i < MIN(2 * position - first, slice->order.count); i++) {
-		const struct step *step = &slice->steps[time_order_at(&slice->order, i)];
-
-		__builtin_prefetch(step);
-		__builtin_prefetch(step + 1);
-	}
-	messages_foresee(matcher, steps, count);
-	requests_foresee(matcher, steps, count);
-	return position;
-}
-
 static void read_slice(void *context, const struct slice *slice)
 {
 	struct matcher *matcher = context;
@@ -145,7 +117,7 @@ static void read_slice(void *context, const struct slice *slice)
 		const struct step *step = &slice->steps[time_order_at(&slice->order, i)];
 
 		if (i == unforeseen)
-			unforeseen = foresee(matcher, slice, i);
+			unforeseen = matcher_foresee(matcher, slice, i);
 		if (step->kind == STEP_EVENT)
 			tell_of_event(matcher, step);
 		else

@@ -10,8 +10,6 @@
 #include "model/timeline/match.h"
 #include "model/timeline/pool.h"
 
-enum { FORESEEN_STEPS = 64 };
-
 /* A call that completed operations. Its wait is known once the last of them is matched. */
 struct waiter {
 	struct wait wait; /* its cause starts no later than its call while it has none */
@@ -160,11 +158,6 @@ static inline void operation_blame(struct operation *operation, enum wait_kind k
 	}
 }
 
-static inline bool starts_collective(unsigned kind)
-{
-	return kind >= ACTION_ALL_TO_ALL && kind <= ACTION_AMONG_SOME;
-}
-
 /* requests.c. Keeps the operation for the call that names the request of the step being read. */
 void request_open(struct matcher *matcher, struct operation *operation);
 /* Gives up the reference of the open request that the step ends; NULL if there is none. */
@@ -208,26 +201,5 @@ void collective_enter(struct matcher *matcher);
 void collectives_unseen(struct matcher *matcher, uint64_t count);
 void collectives_finish(struct matcher *matcher);
 
-/*
- * The state of a crowd does not fit the caches. These fetch what the next steps will need, many
- * things at once, which takes little longer than one.
- */
-void messages_foresee(const struct matcher *matcher, const struct step *const *steps, size_t count);
-void requests_foresee(const struct matcher *matcher, const struct step *const *steps, size_t count);
-void messages_foresee_ends(const struct operation *const *operations, size_t count);
-
-static ALWAYS_INLINE void operation_prefetch(const struct operation *operation)
-{
-	if (!operation)
-		return;
-	__builtin_prefetch(operation);
-	__builtin_prefetch(&operation->number);
-}
-
-static ALWAYS_INLINE void waiter_prefetch(const struct waiter *waiter)
-{
-	if (!waiter)
-		return;
-	__builtin_prefetch(waiter);
-	__builtin_prefetch(&waiter->references);
-}
+/* foresee.c. Starts at that position, and returns that of the first call that it has left. */
+size_t matcher_foresee(const struct matcher *matcher, const struct slice *slice, size_t position);

@@ -5,21 +5,9 @@
  * tag) the n-th send goes to the n-th receive posted, whichever completes first. A receive gets its
  * number once it is known what all the earlier ones that could take the same message became.
  */
-#include "model/timeline/matcher.h"
+#include "model/timeline/channel.h"
 
 enum { HELD_LIMIT = 16384 };
-enum side { SENDS, RECEIVES };
-
-struct channel {
-	uint64_t counts[2]; /* by side */
-	struct operations unpaired; /* all of one side */
-	struct operations posts; /* receives without a number yet, in the order of posting */
-	struct operation *probe; /* that waits for the next send */
-	uint32_t completed_posts, receiver;
-
-	struct key key;
-	bool held;
-} __attribute__((aligned(64)));
 
 static void append(struct operations *queue, struct operation *operation)
 {
@@ -34,21 +22,6 @@ static struct operation *take_first(struct operations *queue)
 
 	queue->first = first->next;
 	return first;
-}
-
-static inline uint32_t peer_of(const struct party *party, const struct step *step)
-{
-	return (uint32_t)step->envelope.peer < party->ranks ? party->of_rank[step->envelope.peer]
-							    : NONE;
-}
-
-static inline struct key channel_key(const struct step *step, uint32_t peer, enum side side)
-{
-	uint32_t own = step->call.process;
-
-	return (struct key){step->envelope.comm,
-			    side == SENDS ? id_pair(own, peer) : id_pair(peer, own),
-			    (uint32_t)step->envelope.tag};
 }
 
 static struct channel *add_channel(struct matcher *matcher, uint32_t peer, enum side side)
@@ -422,55 +395,6 @@ void messages_unseen(struct matcher *matcher, uint64_t count)
 	       channel->unpaired.first->number < channel->counts[side])
 		operation_drop(matcher, take_first(&channel->unpaired));
 	retire_if_idle(matcher, channel);
-}
-
-void messages_foresee(const struct matcher *matcher, const struct step *const *steps, size_t count)
-{
-	const struct channel *channels[FORESEEN_STEPS];
-	struct key keys[FORESEEN_STEPS];
-	size_t wanted = 0, found = 0;
-
-	for (size_t i = 0; matcher->channels.count && i < count; i++) {
-		const struct step *step = steps[i];
-		bool receives = step->kind == STEP_RECEIVE || step->kind == ACTION_POST ||
-				(step->kind == ACTION_RECEIVED && !step->request);
-
-		if (!receives && step->kind != ACTION_SEND)
-			continue;
-		keys[wanted] =
-			channel_key(step, peer_of(&matcher->parties[step->call.process], step),
-				    receives ? RECEIVES : SENDS);
-		keymap_prefetch(&matcher->channels, keys[wanted++]);
-	}
-	for (size_t i = 0; i < wanted; i++)
-		if ((channels[found] = keymap_probe(&matcher->channels, keys[i])->value))
-			__builtin_prefetch(channels[found++]);
-	for (size_t i = 0; i < found; i++) {
-		operation_prefetch(channels[i]->unpaired.first);
-		operation_prefetch(channels[i]->posts.first);
-	}
-	for (size_t i = 0; i < found; i++)
-		if (channels[i]->unpaired.first)
-			waiter_prefetch(channels[i]->unpaired.first->waiter);
-}
-
-void messages_foresee_ends(const struct operation *const *operations, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		const struct operation *operation = operations[i];
-
-		operation_prefetch(operation->receive);
-		if (operation->kind == ACTION_POST && operation->channel)
-			__builtin_prefetch(operation->channel);
-	}
-	for (size_t i = 0; i < count; i++) {
-		const struct operation *operation = operations[i];
-
-		if (operation->receive)
-			waiter_prefetch(operation->receive->waiter);
-		if (operation->kind == ACTION_POST && operation->channel)
-			operation_prefetch(operation->channel->unpaired.first);
-	}
 }
 
 void messages_finish(struct matcher *matcher)

@@ -53,24 +53,6 @@ struct operation *request_take(struct matcher *matcher)
 	return NULL;
 }
 
-void requests_foresee(const struct matcher *matcher, const struct step *const *steps, size_t count)
-{
-	const struct operation *operations[FORESEEN_STEPS];
-	struct key keys[FORESEEN_STEPS];
-	size_t wanted = 0, found = 0;
-
-	for (size_t i = 0; matcher->requests.size && i < count; i++) {
-		if (steps[i]->kind < ACTION_KINDS && steps[i]->request) {
-			keys[wanted] = request_key(matcher, steps[i]);
-			keymap_prefetch(&matcher->requests, keys[wanted++]);
-		}
-	}
-	for (size_t i = 0; i < wanted; i++)
-		if ((operations[found] = keymap_probe(&matcher->requests, keys[i])->value))
-			operation_prefetch(operations[found++]);
-	messages_foresee_ends(operations, found);
-}
-
 void requests_finish(struct matcher *matcher)
 {
 	for (size_t i = 0; i < matcher->requests.size; i++) {

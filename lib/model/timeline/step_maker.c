@@ -23,12 +23,11 @@ void step_list_release(struct step_list *steps)
 	free(steps->times_ns);
 }
 
-void step_list_append(struct step_list *steps, const struct step_list *from, size_t first,
-		      size_t count)
+static void copy_steps(struct step_list *steps, const struct step_list *from, size_t first,
+		       size_t count)
 {
 	if (!count)
 		return;
-	step_list_reserve(steps, count);
 	memcpy(steps->at + steps->count, from->at + first, count * sizeof(*from->at));
 	memcpy(steps->times_ns + steps->count, from->times_ns + first, count * sizeof(int64_t));
 	steps->count += count;
@@ -37,14 +36,22 @@ void step_list_append(struct step_list *steps, const struct step_list *from, siz
 void step_list_reserve(struct step_list *steps, size_t more)
 {
 	struct step_list old = *steps;
-	size_t capacity = 2 * (old.count + more);
 
 	if (old.count + more <= old.capacity)
 		return;
-	*steps = (struct step_list){xaligned(capacity, sizeof(struct step)),
-				    xaligned(capacity, sizeof(int64_t)), 0, capacity};
-	step_list_append(steps, &old, 0, old.count);
+	steps->count = 0;
+	steps->capacity = 2 * (old.count + more);
+	steps->at = xaligned(steps->capacity, sizeof(*steps->at));
+	steps->times_ns = xaligned(steps->capacity, sizeof(*steps->times_ns));
+	copy_steps(steps, &old, 0, old.count);
 	step_list_release(&old);
+}
+
+void step_list_append(struct step_list *steps, const struct step_list *from, size_t first,
+		      size_t count)
+{
+	step_list_reserve(steps, count);
+	copy_steps(steps, from, first, count);
 }
 
 static inline void set_call(struct step *step, const struct step_maker *maker,

@@ -100,7 +100,7 @@ halo_rows() {
 bench_timeline_views() {
 	local narrow
 	halo_rows "10,000 events" "200 MB peak" 4 250
-	ROUNDS=$((ROUNDS < 3 ? ROUNDS : 3)) halo_rows "10 M events, 4 ranks" ">100, 200 MB peak" 4 250000
+	ROUNDS=3 halo_rows "10 M events, 4 ranks" ">100, 200 MB peak" 4 250000
 	narrow=${median[waits]}
 	ROUNDS=1 halo_rows "10 M events, 10,000 ranks" ">100, 200 MB peak" 10000 100
 	row "waits: time for 10,000 ranks over that for 4" x "$(calc "${median[waits]} / $narrow")" "" "" ""

@@ -1,0 +1,357 @@
+#include "format/timeline/open_chunk.h"
+
+/* How much of a chunk's events each process of a crowd holds. */
+enum { PIECE_BYTES = 2 << 10 };
+
+void chunk_close(struct open_chunk *chunk)
+{
+	if (!chunk)
+		return;
+	vec_release(&chunk->head.actions);
+	free(chunk->text);
+	free(chunk);
+}
+
+static const char *past_blanks(const char *at)
+{
+	while (*at == '\n' || *at == '\r' || *at == ' ' || *at == '\t')
+		at++;
+	return at;
+}
+
+/* Replaces the text with that from scan.at on: what it had there, and some more lines. */
+static int read_piece(struct chunk_context *context, struct open_chunk *chunk, struct error *err)
+{
+	const struct chunk_place *place = chunk->place;
+	struct scanner *scan = &chunk->scan;
+	size_t kept = (size_t)(scan->end - scan->at), left = kept + chunk->unread_bytes;
+	size_t skipped = place->bytes - left, needed = skipped ? kept : place->head_bytes;
+	size_t bytes =
+		context->options.in_crowd && !place->compressed ? needed + PIECE_BYTES : left;
+	char *last;
+
+	for (bytes += kept;; bytes *= 2) {
+		bytes = MIN(bytes, left);
+		chunk->text = xrealloc(chunk->text, bytes + 1, 1);
+		if (chunk_read(&context->reader, place, skipped, chunk->text, bytes, err) < 0)
+			return -1;
+		if ((last = memrchr(chunk->text + needed, '\n', bytes - needed)))
+			break;
+		if (bytes == left)
+			return timeline_changed(context->timeline, err);
+	}
+	last[1] = '\0';
+	*scan = (struct scanner){.at = past_blanks(chunk->text),
+				 .end = last + 1,
+				 .text = chunk->text,
+				 .offset = place->offset + skipped,
+				 .timeline = context->timeline,
+				 .in_older = place->in_older};
+	chunk->unread_bytes = left - (size_t)(scan->end - scan->text);
+	return 0;
+}
+
+struct open_chunk *chunk_open(struct chunk_context *context, const struct chunk_place *place,
+			      struct error *err)
+{
+	struct text_timeline *timeline = context->timeline;
+	struct open_chunk *chunk = xrealloc(NULL, 1, sizeof(*chunk));
+	int64_t start_ns = place->start_ns + context->options.shift_ns;
+
+	*chunk = (struct open_chunk){.time_ns = start_ns,
+				     .next_ns = start_ns,
+				     .unread_bytes = place->bytes,
+				     .place = place,
+				     .next_long_span = place->first_long_span};
+	if (read_piece(context, chunk, err) < 0)
+		goto fail;
+	scan_chunk_head(&chunk->scan, &chunk->head, &timeline->types);
+	if (chunk->scan.expected || chunk->head.start_ns != place->start_ns) {
+		timeline_changed(timeline, err);
+		goto fail;
+	}
+	chunk->scan.at = chunk->text + place->head_bytes;
+	chunk->long_spans_end =
+		MIN(chunk->next_long_span + chunk->head.left_open, timeline->long_spans.count);
+	return chunk;
+fail:
+	chunk_close(chunk);
+	return NULL;
+}
+
+/* Returns the span's depth. */
+static inline uint32_t push_span(struct span_ends *ends, int64_t start_ns, int64_t end_ns)
+{
+	if (!ends)
+		return 0;
+
+	size_t count = ends->count;
+
+	while (ends->at[count - 1] <= start_ns)
+		count--;
+	if (count == ends->capacity) {
+		ends->count = count;
+		vec_add(ends);
+	}
+	ends->at[count] = end_ns;
+	ends->count = count + 1;
+	return (uint32_t)count - 1;
+}
+
+static void scan_span_flags(struct scanner *scan, struct event *event)
+{
+	for (;; scan_line_end(scan)) {
+		if (scan_kind(scan, (char[]){LINE_CONTINUED, 0})) {
+			event->flags |= EVENT_CONTINUED;
+		} else if (scan_kind(scan, (char[]){LINE_UNFINISHED, 0})) {
+			event->flags |= EVENT_UNFINISHED;
+		} else if (scan_kind(scan, (char[]){LINE_TASK, 0})) {
+			event->flags |= EVENT_SUBMITTED;
+			event->submit_thread = scan_id(scan, THREAD_LIMIT - 1, "a thread");
+			event->submit_ns = scan_time(scan);
+		} else {
+			return;
+		}
+	}
+}
+
+static void finish_long_span(struct chunk_context *context, struct open_chunk *chunk,
+			     struct event *event)
+{
+	const struct text_timeline *timeline = context->timeline;
+
+	if (chunk->next_long_span >= chunk->long_spans_end) {
+		scan_expect(&chunk->scan, "no more open spans than the chunk's first line says");
+		return;
+	}
+
+	const struct long_span *span = &timeline->long_spans.at[chunk->next_long_span++];
+
+	event->duration_ns = MAX(span->end_ns + context->options.shift_ns - event->time_ns, 0);
+	event->flags |= span->unfinished ? EVENT_UNFINISHED : 0;
+	if (span->later_actions != NONE) {
+		const struct strtab_entry *list =
+			&timeline->action_lists.strings.at[span->later_actions];
+		size_t before = context->actions.count;
+
+		vec_resize(&context->actions, before + list->length / sizeof(struct action));
+		memcpy(context->actions.at + before, list->text, list->length);
+	}
+}
+
+static int event_kind_of(char line)
+{
+	switch (line) {
+	case LINE_SPAN:
+	case LINE_OPEN_SPAN:
+		return EVENT_SPAN;
+	case LINE_SAMPLE:
+		return EVENT_SAMPLE;
+	case LINE_BLOCKED:
+		return EVENT_BLOCKED;
+	case LINE_SUBMIT:
+		return EVENT_SUBMIT;
+	case LINE_UNSEEN:
+		return EVENT_UNSEEN;
+	case LINE_LOST:
+		return EVENT_LOST;
+	default:
+		return -1;
+	}
+}
+
+/* The fields after the gap. Actions go to context->actions. */
+static void scan_event_fields(struct chunk_context *context, struct open_chunk *chunk, char line,
+			      struct event *event)
+{
+	struct scanner *scan = &chunk->scan;
+
+	context->actions.count = 0;
+	event->path = scan_id(scan, NONE - 1, "a path");
+	event->duration_ns = line == LINE_OPEN_SPAN || line == LINE_SUBMIT ? 0 : scan_time(scan);
+	if (event->kind == EVENT_SPAN || event->kind == EVENT_UNSEEN)
+		scan_actions(scan, &chunk->head, &context->actions);
+	if (line == LINE_OPEN_SPAN)
+		finish_long_span(context, chunk, event);
+	event->actions = context->actions.at;
+	event->action_count = (uint32_t)context->actions.count;
+	event->submit_ns = event->time_ns - event->submit_ns;
+	scan_line_end(scan);
+}
+
+/*
+ * Reads any event, however it is spaced, and returns its time. It stays unread if that is past the
+ * limit, or if the text ends before it: then the time is INT64_MAX.
+ */
+static int64_t scan_event(struct chunk_context *context, struct open_chunk *chunk, int64_t limit_ns,
+			  struct event *event)
+{
+	struct scanner *scan = &chunk->scan;
+	const char *start = scan->at;
+
+	event->flags = 0;
+	event->submit_ns = 0;
+	scan_span_flags(scan, event);
+	if (scan->at == scan->end && !scan->expected) {
+		scan->at = start;
+		return INT64_MAX;
+	}
+
+	char line = *scan->at;
+	int kind = event_kind_of(line);
+
+	if (kind < 0 || !scan_kind(scan, (char[]){line, 0}))
+		scan_expect(scan, "an event");
+
+	int64_t time_ns = chunk->time_ns + scan_time(scan);
+
+	if (time_ns - context->options.shift_ns > TIME_LIMIT_NS)
+		scan_expect(scan, "a time within 18 years");
+	if (time_ns > limit_ns && !scan->expected) {
+		scan->at = start;
+		return time_ns;
+	}
+	event->kind = (uint8_t)kind;
+	event->time_ns = chunk->time_ns = time_ns;
+	scan_event_fields(context, chunk, line, event);
+	return time_ns;
+}
+
+/* A tab and at most nine digits; else the result is negative. */
+static inline int64_t quick_number(const char **text)
+{
+	const char *at = *text;
+	uint64_t value = (unsigned char)at[1] - (uint64_t)'0', digit;
+
+	if (at[0] != '\t' || value > 9)
+		return -1;
+	for (at += 2; (digit = (unsigned char)*at - (uint64_t)'0') <= 9; at++)
+		value = value * 10 + digit;
+	if (at - *text > 10)
+		return -1;
+	*text = at;
+	return (int64_t)value;
+}
+
+/* What take_plain_spans() has left to fill. */
+struct batch_rest {
+	struct event *events, *events_end;
+	struct action *actions, *actions_end;
+};
+
+/* Reads up to the line's end. Actions with consecutive numbers need no copying. */
+static inline bool quick_actions(const char **text, const struct action_list *defined,
+				 struct batch_rest *rest, struct event *event)
+{
+	uint64_t first = (uint64_t)quick_number(text), count = 1;
+	struct action *copy = rest->actions;
+	bool is_consecutive = true;
+
+	if (first >= defined->count)
+		return false;
+	for (; **text != '\n'; count++) {
+		uint64_t number = (uint64_t)quick_number(text);
+
+		if (number >= defined->count)
+			return false;
+		if (is_consecutive && number == first + count)
+			continue;
+		if (count >= (size_t)(rest->actions_end - copy))
+			return false;
+		for (size_t i = 0; is_consecutive && i < count; i++)
+			copy[i] = defined->at[first + i];
+		copy[count] = defined->at[number];
+		is_consecutive = false;
+	}
+	event->actions = is_consecutive ? &defined->at[first] : copy;
+	event->action_count = (uint32_t)count;
+	rest->actions += is_consecutive ? 0 : count;
+	return true;
+}
+
+/* Takes plain spans, as the writer spaces them: nearly all lines. */
+static void take_plain_spans(const struct process *process, struct open_chunk *chunk,
+			     struct span_ends *ends, int64_t limit_ns, struct batch_rest *rest)
+{
+	const char *line = chunk->scan.at;
+	int64_t time_ns = chunk->time_ns;
+	uint32_t thread = chunk->head.thread;
+	struct event *event = rest->events, *end = rest->events_end;
+
+	for (; event < end && *line == LINE_SPAN; event++) {
+		const char *at = line + 1;
+		int64_t gap_ns = quick_number(&at), path = quick_number(&at);
+		int64_t duration_ns = quick_number(&at);
+
+		if ((gap_ns | path | duration_ns) < 0 || time_ns + gap_ns > limit_ns)
+			break;
+		event->action_count = 0;
+		if (*at != '\n' && !quick_actions(&at, &chunk->head.actions, rest, event))
+			break;
+		line = at + 1;
+		event->time_ns = time_ns += gap_ns;
+		event->duration_ns = duration_ns;
+		event->process = process;
+		event->thread = thread;
+		event->path = (uint32_t)path;
+		event->depth = push_span(ends, time_ns, time_ns + duration_ns);
+		event->kind = EVENT_SPAN;
+		event->flags = 0;
+	}
+	chunk->scan.at = past_blanks(line);
+	chunk->time_ns = time_ns;
+	rest->events = event;
+}
+
+/* In a crowd, all of a process has left the caches when its turn comes again. */
+static inline __attribute__((always_inline)) void prefetch_chunk(const struct open_chunk *chunk)
+{
+	enum { CACHE_LINE_BYTES = 64, TEXT_LINES = 6, ACTIONS = 16 };
+	size_t text_bytes = (size_t)(chunk->scan.end - chunk->scan.at);
+
+	for (size_t i = 0; i < TEXT_LINES; i++)
+		__builtin_prefetch(chunk->scan.at + MIN(i * CACHE_LINE_BYTES, text_bytes));
+	for (size_t i = 0; i < MIN(chunk->head.actions.count, ACTIONS); i++)
+		__builtin_prefetch(&chunk->head.actions.at[i].kind);
+}
+
+long chunk_take(struct chunk_context *context, struct open_chunk *chunk, struct span_ends *ends,
+		int64_t limit_ns, const struct event_batch *batch, struct error *err)
+{
+	struct batch_rest rest = {batch->events, batch->events + batch->room, batch->actions,
+				  batch->actions + batch->room};
+	int64_t next_ns;
+
+	if (context->options.in_crowd)
+		prefetch_chunk(chunk);
+	for (;;) {
+		take_plain_spans(context->process, chunk, ends, limit_ns, &rest);
+		next_ns = chunk->time_ns;
+		if (rest.events == rest.events_end)
+			break;
+
+		struct event *event = rest.events;
+
+		next_ns = scan_event(context, chunk, limit_ns, event);
+		if (scan_check(&chunk->scan, err) < 0)
+			return -1;
+		if (next_ns == INT64_MAX && chunk->unread_bytes) {
+			if (read_piece(context, chunk, err) < 0)
+				return -1;
+			continue;
+		}
+		if (next_ns > limit_ns || next_ns == INT64_MAX)
+			break;
+		event->process = context->process;
+		event->thread = chunk->head.thread;
+		event->depth = event->kind != EVENT_SPAN
+				       ? 0
+				       : push_span(ends, next_ns, next_ns + event->duration_ns);
+		rest.events++;
+		/* The next such line would overwrite its actions. */
+		if (event->action_count)
+			break;
+	}
+	chunk->next_ns = MAX(next_ns, chunk->next_ns);
+	return rest.events - batch->events;
+}
