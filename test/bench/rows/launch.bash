@@ -16,10 +16,10 @@ bench_start() {
 	BEFORE='rm -rf hpcprof.data' measure seconds plain "./often $program" \
 		stat "./often hpcprof stat $program" perf "./often perf stat $program" \
 		events "./often hpcprof stat $events $program" perf_events "./often perf stat $events $program" \
-		floor "./often $BUILD/bench/timed floor $program" run "./often hpcprof run $program" record "./often hpcprof record $program"
+		floor "./often $BUILD/bench/timed /dev/null $program" run "./often hpcprof run $program" record "./often hpcprof record $program"
 	row "stat, added to a command" ms "$(start_ms stat plain)" "perf stat" "$(start_ms perf plain)" "2x,<3"
 	row "stat -e, added to a command" ms "$(start_ms events plain)" "perf stat -e" "$(start_ms perf_events plain)" "2x,<3"
-	row "floor: a wrapper that only waits and writes one file" ms "$(start_ms floor plain)" "" "" ""
+	row "floor: a wrapper that only starts it and waits" ms "$(start_ms floor plain)" "" "" ""
 	row "run true" ms "$(start_ms run)" "perf stat" "$(start_ms perf)" "<10"
 	row "record true" ms "$(start_ms record)" "perf stat" "$(start_ms perf)" "<10"
 }
