@@ -124,3 +124,12 @@ fortran_names() {
 	contains "$output" "late-sender: rank 0 waited for rank 1"
 	[[ $output =~ $'\n'\ +in:\ +MPI_Recv.*$'\n'\ +cause: ]]
 }
+
+@test "wrapped text keeps a time's number and unit on one line" {
+	profile a.prof <<<"main 1500"
+	sed -i 's/^end.*/warning\tit took 12.5 ms and then 3 s, in 7 steps/' a.prof
+	for lead in 27 28 29 30 31; do
+		sed "s/it took/$(printf "%${lead}s" "" | tr ' ' x)/" a.prof >b.prof
+		contains "$(COLUMNS=41 hpcprof report b.prof)" "12.5 ms"
+	done
+}

@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -45,10 +46,24 @@ void render_bar(struct strbuf *out, const struct terminal *terminal, double shar
 	strbuf_repeat(out, " ", width - (steps + 7) / 8);
 }
 
+/* A time's unit counts as part of its number, so that no line ends between them. */
+static size_t word_length(const char *word)
+{
+	size_t length = strcspn(word, " ");
+
+	if (!length || !isdigit((unsigned char)word[length - 1]) || !word[length])
+		return length;
+
+	const char *next = word + length + 1, *unit = next + (*next && strchr("mun", *next));
+
+	return *unit == 's' && !isalnum((unsigned char)unit[1]) ? length + 1 + strcspn(next, " ")
+								: length;
+}
+
 void render_wrapped(struct strbuf *out, const char *text, size_t indent, size_t width)
 {
 	for (size_t at = indent; *text;) {
-		size_t gap = strspn(text, " "), length = strcspn(text + gap, " ");
+		size_t gap = strspn(text, " "), length = word_length(text + gap);
 
 		if (at > indent && at + gap + text_width(text + gap, length) > width) {
 			strbuf_char(out, '\n');
