@@ -67,7 +67,7 @@ static inline void charge(struct walk *walk, int64_t rank, uint32_t node, int64_
 		return;
 
 	uint32_t *last = &walk->last_shares[node];
-	struct share *share = *last - 1 < walk->shares.count ? &walk->shares.at[*last - 1] : NULL;
+	struct share *share = *last ? &walk->shares.at[*last - 1] : NULL;
 
 	if (!share || share->rank != rank) {
 		share = share_of(walk, rank, working_function(walk->run->catalog, node));
@@ -194,7 +194,7 @@ static void follow(void *context, const struct path_segment *segment)
 
 	if (walk->tap)
 		walk->tap->segment(walk->tap->context, segment);
-	if (!visited->process && !walk->status)
+	if (!visited->process && walk->status >= 0)
 		begin_visit(walk, segment->process);
 	if (walk->status < 0)
 		return;
