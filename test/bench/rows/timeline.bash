@@ -88,10 +88,10 @@ halo_rows() {
 		html 'hpcprof export -f html -o /dev/null halo' perfetto 'hpcprof export -f perfetto -o /dev/null halo' \
 		floor "$PARSE_ONLY halo" files "sh -c 'find halo -type f -exec cat {} + >/dev/null'"
 	for name in waits critical-path range calls; do
-		events_row "${name/range/--from 0} of a halo exchange, $1" "$calls" $name "$2"
+		events_row "${name/range/--from 0}, halo, $1" "$calls" $name "$2"
 	done
 	for name in html perfetto; do
-		events_row "export $name of a halo exchange, $1" "$calls" $name "200 MB peak"
+		events_row "export $name, halo, $1" "$calls" $name "200 MB peak"
 	done
 	events_row "  floor: parsing those events alone" "$calls" floor ""
 	events_row "  floor: cat of their files" "$calls" files ""
@@ -99,7 +99,7 @@ halo_rows() {
 
 bench_timeline_views() {
 	local narrow
-	halo_rows "10,000 events" "200 MB peak" 4 250
+	halo_rows "10,000 events, 4 ranks" "200 MB peak" 4 250
 	ROUNDS=3 halo_rows "10 M events, 4 ranks" ">100, 200 MB peak" 4 250000
 	narrow=${median[waits]}
 	ROUNDS=1 halo_rows "10 M events, 10,000 ranks" ">100, 200 MB peak" 10000 100
