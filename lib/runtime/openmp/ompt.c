@@ -147,24 +147,24 @@ static __thread struct {
  * Only a task loop's first task is announced. The runtime creates the others right after it, or
  * from tasks of its own that count as the loop's.
  */
-static uint64_t origin_of_new_task(const void *return_address)
+static uint64_t origin_of_new_task(const ompt_data *creator, const void *return_address)
 {
 	uintptr_t body = take_announced_body();
 	ompt_data *running = NULL;
 
-	get_task_info(0, NULL, &running, NULL, NULL, NULL);
 	if (likely(body)) {
-		last_announced.creator = running;
+		last_announced.creator = creator;
 		return last_announced.origin = body | IS_BODY;
 	}
+	get_task_info(0, NULL, &running, NULL, NULL, NULL);
 	if (running && running == last_announced.creator)
 		return last_announced.origin;
 	return running && origin_of(running) ? origin_of(running) & ~SERIAL_BITS
 					     : (uintptr_t)return_address;
 }
 
-static void task_create(UNUSED ompt_data *creator, UNUSED const void *frame, ompt_data *task,
-			int flags, UNUSED int has_dependences, const void *return_address)
+static void task_create(ompt_data *creator, UNUSED const void *frame, ompt_data *task, int flags,
+			UNUSED int has_dependences, const void *return_address)
 {
 	struct rt_thread *thread = flags & TASK_EXPLICIT ? spans_begin_change() : NULL;
 
@@ -172,7 +172,7 @@ static void task_create(UNUSED ompt_data *creator, UNUSED const void *frame, omp
 		return;
 
 	struct submission submission = task_submit(thread);
-	uint64_t origin = origin_of_new_task(return_address) |
+	uint64_t origin = origin_of_new_task(creator, return_address) |
 			  (submission.trace_token << ADDRESS_BITS & SERIAL_BITS);
 
 	task->value = number_origin(origin) << ORIGIN_SHIFT | LOW_BITS(submission.ticks, TICK_BITS);
