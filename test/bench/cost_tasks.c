@@ -1,6 +1,8 @@
 /*
- * Cost of one tiny OpenMP task. One thread creates argv[1] of them, or with a second argument each
- * thread does. A taskwait after every 16 keeps the queues short.
+ * Wall time for one OpenMP task. Usage: cost_tasks COUNT [own]
+ *
+ * One thread makes empty tasks, and waits after every 16 so that queues stay short. With `own`,
+ * every thread makes them and runs each at once.
  */
 #include <omp.h>
 #include <stdio.h>
@@ -9,7 +11,7 @@
 enum { BATCH = 16 };
 
 /* Returns whether all of them ran. */
-static int run_tasks(long count)
+static int run_tasks(long count, int are_queued)
 {
 	struct {
 		_Alignas(64) long count;
@@ -17,7 +19,7 @@ static int run_tasks(long count)
 	double start = omp_get_wtime();
 
 	for (long i = 0; i < count; i++) {
-#pragma omp task firstprivate(i) shared(slots)
+#pragma omp task firstprivate(i) shared(slots) if (are_queued)
 		slots[i % BATCH].count++;
 		if (i % BATCH == BATCH - 1) {
 #pragma omp taskwait
@@ -34,10 +36,10 @@ static int run_tasks(long count)
 int main(int argc, char **argv)
 {
 	long count = argc > 1 ? atol(argv[1]) : 1000000;
-	int failures = 0;
+	int own = argc > 2, failures = 0;
 
 #pragma omp parallel reduction(+ : failures)
-	if (argc > 2 || omp_get_thread_num() == 0)
-		failures += !run_tasks(count);
+	if (own || omp_get_thread_num() == 0)
+		failures += !run_tasks(count, !own);
 	return failures;
 }

@@ -70,8 +70,8 @@ bench_api_python() {
 	measure ns_per_op empty 'python3 cost_api.py empty' plain 'python3 cost_api.py region' \
 		ours 'hpcprof run -q python3 cost_api.py region' floor 'python3 cost_api.py ctypes' \
 		peer 'python3 -m cProfile -o profile cost_api.py empty'
-	row "region, Python" ns "$(more_than_plain ours)" "cProfile, an empty with" \
-		"$(calc "${median[peer]} - ${median[empty]}")" ""
+	row "region, Python" ns "$(more_than_plain ours)" "cProfile, empty with" \
+		"$(calc "${median[peer]} - ${median[empty]}")" 2x
 	row "floor of a region from Python: two calls by ctypes" ns "${median[floor]}" "" "" ""
 	row "region without hpcprof, Python" ns "${median[plain]}" "an empty with" "${median[empty]}" ""
 }
@@ -95,13 +95,17 @@ bench_openmp_libgomp() {
 	openmp_row "OpenMP region, libgomp" 2x 2 ./regions EZTrace 'eztrace -t openmp ./regions'
 }
 
-# When one thread makes all tasks, how many the other steals matters more than what each costs.
+# Two threads that steal empty tasks from each other vary by more than measuring costs.
 bench_openmp_libomp() {
 	need clang eztrace
 	clang -O2 -fopenmp -o tasks "$BENCH/cost_tasks.c"
 	clang -O2 -fopenmp -o regions "$BENCH/cost_parallel.c"
 	openmp_row "OpenMP task, libomp" "<80, 2x" 1 './tasks 500000' EZTrace 'eztrace -t ompt ./tasks 500000'
-	openmp_row "OpenMP task, libomp, made by each thread" "<80, 2x" 2 './tasks 500000 each' \
-		EZTrace 'eztrace -t ompt ./tasks 500000 each'
+	openmp_row "OpenMP task, libomp, run at once" "<80, 2x" 2 './tasks 500000 own' \
+		EZTrace 'eztrace -t ompt ./tasks 500000 own'
+	clang -O2 -D_GNU_SOURCE -I"$ROOT/lib" -shared -fPIC -o floor.so "$BENCH/floor_ompt.c"
+	OMP_NUM_THREADS=2 OMP_PROC_BIND=true measure ns_per_op plain './tasks 500000 own' \
+		floor 'env OMP_TOOL_LIBRARIES=./floor.so ./tasks 500000 own'
+	row "floor of that task: OMPT's calls, each reading the clock" ns "$(more_than_plain floor)" "" "" ""
 	openmp_row "OpenMP region, libomp" 2x 2 ./regions EZTrace 'eztrace -t ompt ./regions'
 }
