@@ -177,8 +177,8 @@ ALWAYS_INLINE void calls_count_later(struct rt_thread *thread, const struct shm_
 
 ALWAYS_INLINE void calls_enter(struct rt_thread *thread, struct shm_call *child, struct moment now)
 {
-	child->count += !now.paused;
 	calls_switch(thread, child, true, now);
+	child->count += !now.paused;
 }
 
 ALWAYS_INLINE void calls_leave(struct rt_thread *thread, uint64_t ticks)

@@ -79,10 +79,11 @@ ALWAYS_INLINE void begin(struct call *call, const struct function *function,
 		return;
 	}
 	call->totals = (struct shm_mpi_call *)node;
-	call->totals->comm = comm ? comm->listed : 0;
+	/* Stores to what has just been looked up would hold back the clock, so they come after it.
+	 */
+	if (comm && unlikely(call->totals->comm != comm->listed))
+		call->totals->comm = comm->listed;
 	shared->call = rt_offset(core, node);
-	if (comm && is_collective(function))
-		enter_collective(call, function);
 	if (unlikely(mpi.shared->announced[function->id]))
 		announce_call(call);
 	show_envelope(&shared->envelope, &call->operation.envelope);
@@ -90,6 +91,8 @@ ALWAYS_INLINE void begin(struct call *call, const struct function *function,
 	struct moment now = calls_now(core);
 
 	calls_enter(core, node, now);
+	if (comm && is_collective(function))
+		enter_collective(call, function);
 	shared->entered_ticks = now.ticks;
 	shared->entered_measured = core->shared->current_since;
 	shared->inside = true;
