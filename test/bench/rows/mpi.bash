@@ -11,12 +11,22 @@ mpi_row() {
 	row "$1" ns "$(calc "${median[ours]} - ${median[plain]}")" "${6:-}" "$theirs" "$2"
 }
 
+# mpi_floor_row WORKLOAD
+mpi_floor_row() {
+	local launcher='mpirun.openmpi --bind-to none -np 1'
+	mpicc.openmpi -O2 -D_GNU_SOURCE -I"$ROOT/lib" -shared -fPIC -o floor.so "$BENCH/floor_mpi.c"
+	measure ns_per_op plain "$launcher $1" floor "$launcher env LD_PRELOAD=./floor.so $1"
+	row "floor of an MPI call: a wrapper that only times it" ns \
+		"$(calc "${median[floor]} - ${median[plain]}")" "" "" ""
+}
+
 bench_mpi_call() {
 	need mpicc.openmpi mpicc.mpich eztrace
 	mpicc.openmpi -O2 -o calls "$BENCH/cost_mpi.c"
 	mpicc.openmpi -O2 -pthread -o kinds "$BENCH/cost_mpi_kinds.c"
 	mpicc.mpich -O2 -o calls-mpich "$BENCH/cost_mpi.c"
 	mpi_row "MPI call from C" "<45" 1 run './calls 500000' EZTrace
+	mpi_floor_row './calls 500000'
 	MPIRUN=mpirun.mpich mpi_row "MPI call from C, MPICH" "<45" 1 run './calls-mpich 500000'
 	mpi_row "MPI call from 2 threads" "<60" 1 run './kinds threads 200000'
 	mpi_row "MPI call, 10,000 requests outstanding" "<60" 1 run './kinds outstanding 500000'
