@@ -23,11 +23,15 @@ bench_large_jobs() {
 		measure seconds ours "hpcprof report --view $view run10000"
 		row "report --view $view, 10000 ranks" s "${median[ours]}" '' '' '<5, 500 MB peak' "${peak[ours]}"
 	done
+	# A file system takes longer for each byte of a larger file, which cat shows.
 	BEFORE='rm -f new.prof' measure seconds \
 		small_base "sh -c 'cat run1000/* >new.prof'" large_base "sh -c 'cat run10000/* >new.prof'" \
 		small 'hpcprof merge -o new.prof run1000' large 'hpcprof merge -o new.prof run10000'
 	tenfold_rows merge "floor: cat to a file"
 	mv new.prof all10000.prof
+	measure seconds small 'hpcprof merge -o /dev/null run1000' large 'hpcprof merge -o /dev/null run10000'
+	row "merge to /dev/null, time for ten times the ranks" x \
+		"$(calc "${median[large]} / ${median[small]}")" '' '' '<11'
 	hpcprof merge -o all1000.prof run1000
 	for ranks in 1000 10000; do
 		measure seconds flat "hpcprof report all$ranks.prof"
