@@ -50,6 +50,12 @@ table() {
 	done
 }
 
+@test "a Fortran run that 0.1.0 merged has one row for each MPI call, as a new run has" {
+	same "$(table name,module --filter '(?i)^mpi_allreduce' fortran.prof.gz)" "MPI_Allreduce libmpi.so.40/"
+	same "$(table name,depth,total_s --view tree fortran.prof.gz)" \
+		"$(table name,depth,total_s --view tree --thread 0-9 fortran.prof.gz)"
+}
+
 @test "capped, compressed and cut files of 0.1.0 read as far as they go" {
 	for expected in ring:715 capped:1522 hung:8 cut.prof.gz:59; do
 		same "$(table rank --view calls "${expected%:*}" | tr -cd / | wc -c)" "${expected#*:}"

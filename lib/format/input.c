@@ -85,6 +85,17 @@ static const struct container *whole_container(const struct sources *sources)
 	return container->is_summary || head_suffices ? container : NULL;
 }
 
+/* The totals of release 0.1.0 have rows for Fortran's bindings, which linking no longer gives. */
+static bool has_bindings(const struct catalog *catalog)
+{
+	const char *library;
+
+	vec_each(function, &catalog->functions)
+		if (function_binds_to(function, &library))
+			return true;
+	return false;
+}
+
 /* 1 if the totals at the head of a merged file have done for reading its processes. */
 static int load_head(struct loader *loader, struct error *err)
 {
@@ -97,7 +108,7 @@ static int load_head(struct loader *loader, struct error *err)
 	if (container->is_summary) {
 		loader->run->is_summary = true;
 		loader->run->selection.fold_mpi = false; /* its spreads were taken without */
-	} else if (!run_totals_suffice(loader->run)) {
+	} else if (!run_totals_suffice(loader->run) || has_bindings(loader->run->catalog)) {
 		return 0;
 	} else if (loader->run->selection.needs_setup &&
 		   sources_read_setup(loader->sources, loader->run->catalog, err) < 0) {

@@ -73,7 +73,7 @@ static int read_record(const struct lines *lines, char *line, struct run_entry *
 	return 0;
 }
 
-int run_folder_read(const char *folder, struct run_entry *entry, struct error *err)
+static int run_folder_read(const char *folder, struct run_entry *entry, struct error *err)
 {
 	struct lines lines;
 	char *line;
@@ -89,11 +89,6 @@ int run_folder_read(const char *folder, struct run_entry *entry, struct error *e
 		status = read_record(&lines, line, entry, err);
 	lines_close(&lines);
 	return status;
-}
-
-void run_entry_release(struct run_entry *entry)
-{
-	arena_release(&entry->arena);
 }
 
 static int write_run_file(const char *path, const struct run_entry *entry)
@@ -262,7 +257,7 @@ int runs_in(const char *path, struct run_list *runs, struct error *err)
 void runs_release(struct run_list *runs)
 {
 	vec_each(entry, runs)
-		run_entry_release(entry);
+		arena_release(&entry->arena);
 	vec_release(runs);
 }
 

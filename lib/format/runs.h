@@ -29,9 +29,6 @@ struct run_list {
 
 /* Whether the path is a run's folder, as opposed to a collection or anything else. */
 bool run_folder_is(const char *path);
-/* Release the entry in any case. */
-int run_folder_read(const char *folder, struct run_entry *entry, struct error *err);
-void run_entry_release(struct run_entry *entry);
 
 /*
  * Creates entry->folder with its `run` file and an empty folder for leases (see lease.h), and the

@@ -1,6 +1,7 @@
 #include "model/catalog.h"
 
 #include "base/strbuf.h"
+#include "model/mpi.h"
 
 static const char *intern(struct catalog *catalog, const char *text)
 {
@@ -116,4 +117,20 @@ void catalog_release(struct catalog *catalog)
 bool function_is_region(const struct function *function, const char *name)
 {
 	return !(KIND_BIT(function->kind) & CODE_KINDS) && !strcmp(function->name, name);
+}
+
+const char *function_binds_to(const struct function *function, const char **library)
+{
+	static const char *const libraries[][2] = {{"libmpi_mpifh", "libmpi"},
+						   {"libmpi_usempi", "libmpi"},
+						   {"libmpifort", "libmpi"},
+						   {"libmpichfort", "libmpich"}};
+
+	for (size_t i = 0; i < COUNT_OF(libraries); i++) {
+		if (has_prefix(function->module, libraries[i][0])) {
+			*library = libraries[i][1];
+			return mpi_name_of_binding(function->name);
+		}
+	}
+	return NULL;
 }

@@ -63,11 +63,8 @@ static inline const struct function *node_function(const struct catalog *catalog
 	return &catalog->functions.at[node_place(catalog, node)->function];
 }
 
-static inline bool function_is_mpi(const struct function *function)
-{
-	return function->is_mpi;
-}
-
+/* If it is a Fortran binding: the MPI function, and its library's name up to the dot. Else NULL. */
+const char *function_binds_to(const struct function *function, const char **library);
 /* Whether it is the region, OpenMP construct or kind of task of that name. */
 bool function_is_region(const struct function *function, const char *name);
 

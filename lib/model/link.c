@@ -1,7 +1,5 @@
 #include "model/link.h"
 
-#include "model/mpi.h"
-
 /* The places that a frame stands for, outermost first: several where functions were inlined. */
 struct chain {
 	uint32_t first, count;
@@ -93,24 +91,13 @@ static struct chain single_chain(struct linker *linker, const struct function *f
 /* A Fortran binding stands for the MPI function itself, so that each call has one name and row. */
 static void see_through_binding(struct linker *linker, struct function *function)
 {
-	static const char *const libraries[][2] = {{"libmpi_mpifh", "libmpi"},
-						   {"libmpi_usempi", "libmpi"},
-						   {"libmpifort", "libmpi"},
-						   {"libmpichfort", "libmpich"}};
+	const char *library, *name = function_binds_to(function, &library);
 
-	for (size_t i = 0; i < COUNT_OF(libraries); i++) {
-		const char *name = has_prefix(function->module, libraries[i][0])
-					   ? mpi_name_of_binding(function->name)
-					   : NULL;
-
-		if (!name)
-			continue;
-		linker->text.length = 0;
-		strbuf_format(&linker->text, "%s%s", libraries[i][1],
-			      strchrnul(function->module, '.'));
-		*function = (struct function){FRAME_CODE, name, strbuf_text(&linker->text)};
+	if (!name)
 		return;
-	}
+	linker->text.length = 0;
+	strbuf_format(&linker->text, "%s%s", library, strchrnul(function->module, '.'));
+	*function = (struct function){FRAME_CODE, name, strbuf_text(&linker->text)};
 }
 
 static struct chain resolve_code(struct linker *linker, const struct module *module,

@@ -130,7 +130,7 @@ void page_frame(struct strbuf *out, const struct function *frame)
 	strbuf_add(out, ",\"module\":");
 	escape_json(out, frame->module);
 	strbuf_format(out, ",\"kind\":\"%s\"",
-		      frame_kind_words[function_is_mpi(frame) ? FRAME_MPI : frame->kind]);
+		      frame_kind_words[frame->is_mpi ? FRAME_MPI : frame->kind]);
 	strbuf_release(&short_name);
 }
 

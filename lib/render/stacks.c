@@ -80,7 +80,7 @@ static uint32_t frame_of(const struct addition *addition, const struct run *run,
 	if (!*frame_after) {
 		struct function function = run->catalog->functions.at[id];
 
-		if (in_mpi || function_is_mpi(&function))
+		if (in_mpi || function.is_mpi)
 			function.kind = FRAME_MPI;
 		*frame_after = 1 + intern_frame(stacks, &function);
 	}

@@ -91,7 +91,7 @@ const char *mpi_if_empty(const struct run *run, const char *otherwise)
 	if (!strcmp(run_info(run, "tool"), "stat"))
 		return "`hpcprof stat` does not measure MPI calls; `hpcprof run` does.";
 	vec_each(function, &run->catalog->functions)
-		if (function_is_mpi(function))
+		if (function->is_mpi)
 			return "An MPI library ran, but no MPI calls were measured. If a script or "
 			       "a plugin starts MPI without a launcher, use `hpcprof run --mpi`.";
 	return "This run has no MPI calls.";
