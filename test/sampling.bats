@@ -105,6 +105,13 @@ setup_file() {
 	same "$(cell '[broken stack]' total_s)" ""
 }
 
+@test "a stack is whole in a library's constructor" {
+	compile cc sampling/constructor.c -shared -fPIC -pthread
+	profile sh -c "LD_PRELOAD=\$LD_PRELOAD:$PWD/constructor exec processes works"
+	between "$(cell early_work total_s)" 0.17 0.23
+	same "$(cell '[broken stack]' total_s)" ""
+}
+
 @test "a stack is followed through a signal handler" {
 	profile stacks handler
 	between "$(cell in_handler total_pct)" 95 100

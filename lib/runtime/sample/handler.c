@@ -4,7 +4,7 @@
 #include "runtime/core/state.h"
 #include "runtime/trace/trace.h"
 
-enum { QUEUED_SIGNAL_LIMIT = 8 };
+enum { QUEUED_SIGNAL_LIMIT = 8, ENTRY_FRAME_BYTES = 16 };
 
 static SIGNAL_SAFE void init_unwinder(struct own_unwinder *own)
 {
@@ -93,6 +93,10 @@ static SIGNAL_SAFE enum unwind_end walk_own_stack(struct rt_thread *thread, stru
 
 	enum unwind_end end = unwind(unwinder, registers, stack);
 
+	/* No table covers the loader's entry, from which it runs the libraries' constructors. */
+	if (end == UNWIND_BROKEN && sampler->is_main &&
+	    sampler->stack_high - registers->values[REGISTER_SP] <= ENTRY_FRAME_BYTES)
+		return UNWIND_WHOLE;
 	if (end != UNWIND_STOPPED)
 		return end;
 	return graft ? add_graft(unwinder, stack, graft) : UNWIND_BROKEN;
