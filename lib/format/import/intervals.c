@@ -4,39 +4,9 @@
 
 #include "format/import/costs.h"
 #include "format/timeline.h"
+#include "model/timeline/time_order.h"
 
-enum { DIGIT_BITS = 11, MOST_LANES = 16 };
-
-void moments_sort(struct moment *moments, size_t count)
-{
-	struct moment *from = moments, *to, *spare;
-	uint64_t bits = 0;
-	bool sorted = true;
-
-	for (size_t i = 0; i < count; i++) {
-		bits |= moments[i].key;
-		sorted &= !i || moments[i - 1].key <= moments[i].key;
-	}
-	if (sorted)
-		return;
-	to = spare = xrealloc(NULL, count, sizeof(*to));
-	for (int shift = 0; shift < 64 && bits >> shift; shift += DIGIT_BITS) {
-		size_t starts[(1 << DIGIT_BITS) + 1] = {0};
-		struct moment *filled = to;
-
-		for (size_t i = 0; i < count; i++)
-			starts[(from[i].key >> shift & ((1 << DIGIT_BITS) - 1)) + 1]++;
-		for (size_t digit = 1; digit < COUNT_OF(starts); digit++)
-			starts[digit] += starts[digit - 1];
-		for (size_t i = 0; i < count; i++)
-			to[starts[from[i].key >> shift & ((1 << DIGIT_BITS) - 1)]++] = from[i];
-		to = from;
-		from = filled;
-	}
-	if (from != moments)
-		memcpy(moments, from, count * sizeof(*moments));
-	free(spare);
-}
+enum { MOST_LANES = 16 };
 
 static int outer_first(const void *left, const void *right)
 {
@@ -62,22 +32,6 @@ static bool stand_by_thread(const struct intervals *intervals, size_t threads)
 	}
 	free(seen);
 	return in_order;
-}
-
-static void sort_by_start(struct intervals *intervals)
-{
-	size_t count = intervals->count;
-	struct moment *order = xrealloc(NULL, count, sizeof(*order));
-	struct interval *sorted = xrealloc(NULL, count, sizeof(*sorted));
-
-	for (size_t i = 0; i < count; i++)
-		order[i] = (struct moment){intervals->at[i].start_ns, i};
-	moments_sort(order, count);
-	for (size_t i = 0; i < count; i++)
-		sorted[i] = intervals->at[order[i].value];
-	free(order);
-	free(intervals->at);
-	*intervals = (struct intervals){sorted, count, count};
 }
 
 static void sort_equal_starts(struct intervals *intervals)
@@ -257,8 +211,11 @@ void intervals_account(struct intervals *intervals, size_t groups, struct proces
 	struct span *spans = wants_timeline ? xcalloc(intervals->count, sizeof(*spans)) : NULL;
 	bool by_thread = stand_by_thread(intervals, process->threads.count);
 
-	if (!by_thread)
-		sort_by_start(intervals);
+	if (!by_thread) {
+		intervals->at =
+			time_sorted(intervals->at, intervals->count, sizeof(*intervals->at));
+		intervals->capacity = intervals->count;
+	}
 	sort_equal_starts(intervals);
 	nest(intervals, groups, nested, process);
 	/* Groups that share a thread may add lanes, which count as threads without a timeline too.

@@ -26,12 +26,3 @@ struct intervals {
  */
 void intervals_account(struct intervals *intervals, size_t groups, struct process *process,
 		       bool wants_timeline);
-
-/* Something that happens at a time, which is not negative. */
-struct moment {
-	int64_t key;
-	uint64_t value;
-};
-
-/* A stable sort, several times as fast as qsort(). */
-void moments_sort(struct moment *moments, size_t count);

@@ -1,5 +1,13 @@
 #include "format/import/legion_use.h"
 
+#include "model/timeline/time_order.h"
+
+/* The start or the end of something. */
+struct edge {
+	int64_t time_ns;
+	uint64_t what;
+};
+
 static void add_running_times(struct process *process, const enum legion_work *works)
 {
 	vec_each(cost, &process->costs) {
@@ -22,7 +30,7 @@ static void add_running_times(struct process *process, const enum legion_work *w
 void legion_add_utilisation(struct process *process, const struct intervals *intervals,
 			    const enum legion_work *works)
 {
-	struct moment *edges = xrealloc(NULL, 2 * intervals->count, sizeof(*edges));
+	struct edge *edges = xrealloc(NULL, 2 * intervals->count, sizeof(*edges));
 	struct state {
 		int64_t running, since_ns;
 	} *states = xcalloc(process->processors.count, sizeof(*states));
@@ -37,19 +45,19 @@ void legion_add_utilisation(struct process *process, const struct intervals *int
 		    work == WORK_MAPPER_CALL || work == WORK_MESSAGE)
 			continue;
 		edges[count++] =
-			(struct moment){interval->start_ns, id_pair(interval->thread, starts)};
+			(struct edge){interval->start_ns, id_pair(interval->thread, starts)};
 		edges[count++] =
-			(struct moment){interval->end_ns, id_pair(interval->thread, !starts)};
+			(struct edge){interval->end_ns, id_pair(interval->thread, !starts)};
 	}
-	moments_sort(edges, count);
-	for (const struct moment *edge = edges; edge < edges + count; edge++) {
-		struct state *state = &states[edge->value >> 32];
+	edges = time_sorted(edges, count, sizeof(*edges));
+	for (const struct edge *edge = edges; edge < edges + count; edge++) {
+		struct state *state = &states[edge->what >> 32];
 
 		if (state->running > 0)
-			process->processors.at[edge->value >> 32].busy_ns +=
-				edge->key - state->since_ns;
-		state->running += edge->value & 1 ? 1 : -1;
-		state->since_ns = edge->key;
+			process->processors.at[edge->what >> 32].busy_ns +=
+				edge->time_ns - state->since_ns;
+		state->running += edge->what & 1 ? 1 : -1;
+		state->since_ns = edge->time_ns;
 	}
 	add_running_times(process, works);
 	free(states);
@@ -64,20 +72,20 @@ struct level {
 void legion_add_memories(struct process *process, const struct legion_names *names,
 			 const struct legion_allocation *allocations, size_t count)
 {
-	struct moment *edges = xrealloc(NULL, 2 * count, sizeof(*edges));
+	struct edge *edges = xrealloc(NULL, 2 * count, sizeof(*edges));
 	struct level *levels = xcalloc(count, sizeof(*levels));
 	struct idmap ids = {0};
 	struct strbuf name = {0};
 
 	/* At equal times, frees go first. */
 	for (size_t i = 0; i < count; i++) {
-		edges[i] = (struct moment){allocations[i].end_ns, 2 * i};
-		edges[count + i] = (struct moment){allocations[i].start_ns, 2 * i + 1};
+		edges[i] = (struct edge){allocations[i].end_ns, 2 * i};
+		edges[count + i] = (struct edge){allocations[i].start_ns, 2 * i + 1};
 		process->head.wall_ns = MAX(process->head.wall_ns, allocations[i].end_ns);
 	}
-	moments_sort(edges, 2 * count);
-	for (const struct moment *edge = edges; edge < edges + 2 * count; edge++) {
-		const struct legion_allocation *allocation = &allocations[edge->value / 2];
+	edges = time_sorted(edges, 2 * count, sizeof(*edges));
+	for (const struct edge *edge = edges; edge < edges + 2 * count; edge++) {
+		const struct legion_allocation *allocation = &allocations[edge->what / 2];
 		uint32_t id = idmap_intern(&ids, allocation->memory, process->memories.count);
 		int64_t life_ns = allocation->end_ns - allocation->start_ns;
 		struct memory *memory;
@@ -93,13 +101,12 @@ void legion_add_memories(struct process *process, const struct legion_names *nam
 		}
 		memory = &process->memories.at[id];
 		if (life_ns)
-			levels[id].bytes +=
-				edge->value % 2 ? allocation->bytes : -allocation->bytes;
+			levels[id].bytes += edge->what % 2 ? allocation->bytes : -allocation->bytes;
 		if (levels[id].bytes > memory->peak_bytes) {
 			memory->peak_bytes = levels[id].bytes;
-			memory->peak_at_ns = edge->key;
+			memory->peak_at_ns = edge->time_ns;
 		}
-		if (edge->value % 2) {
+		if (edge->what % 2) {
 			memory->allocations++;
 			levels[id].byte_ns += (double)allocation->bytes * (double)life_ns;
 		}

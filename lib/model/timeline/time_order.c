@@ -57,6 +57,11 @@ static void sort_keys(struct time_order *order)
 	}
 }
 
+static int64_t time_of(const void *items, size_t index, size_t item_size)
+{
+	return *(const int64_t *)((const char *)items + index * item_size);
+}
+
 void time_order_sort(struct time_order *order, const void *items, size_t item_size)
 {
 	sort_keys(order);
@@ -64,10 +69,26 @@ void time_order_sort(struct time_order *order, const void *items, size_t item_si
 		return;
 	for (size_t i = 0; i < order->count; i++) {
 		uint32_t index = time_order_at(order, i);
-		uint64_t time_ns;
+		uint64_t time_ns = (uint64_t)time_of(items, index, item_size);
 
-		memcpy(&time_ns, (const char *)items + index * item_size, sizeof(time_ns));
 		order->keys[i] = (time_ns - (uint64_t)order->least_ns) >> 32 << 32 | index;
 	}
 	sort_keys(order);
+}
+
+void *time_sorted(void *items, size_t count, size_t item_size)
+{
+	char *sorted = xrealloc(NULL, count, item_size);
+	struct time_order order = {0};
+
+	time_order_begin(&order, count, 0);
+	for (size_t i = 0; i < count; i++)
+		time_order_add(&order, i, time_of(items, i, item_size));
+	time_order_sort(&order, items, item_size);
+	for (size_t i = 0; i < count; i++)
+		memcpy(sorted + i * item_size, (char *)items + time_order_at(&order, i) * item_size,
+		       item_size);
+	time_order_release(&order);
+	free(items);
+	return sorted;
 }

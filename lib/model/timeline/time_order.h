@@ -26,6 +26,9 @@ static inline void time_order_add(struct time_order *order, size_t index, int64_
 void time_order_sort(struct time_order *order, const void *items, size_t item_size);
 void time_order_release(struct time_order *order);
 
+/* Takes an array of such items, whose times are not negative, and returns one in order of time. */
+void *time_sorted(void *items, size_t count, size_t item_size);
+
 static inline uint32_t time_order_at(const struct time_order *order, size_t position)
 {
 	return (uint32_t)order->keys[position];
