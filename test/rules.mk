@@ -23,7 +23,7 @@ lint: lint-page
 # A finding aborts, so that no test can mistake it for an exit status that it expects.
 # ASan is linked statically because the wrapper of a rank starts with the runtime preloaded.
 SANITIZED := -O1 -g -fno-sanitize-recover=all
-THREADED_TESTS := $(wildcard test/report.bats test/diff.bats test/merge*.bats test/import*.bats)
+THREADED_TESTS := $(wildcard test/report.bats test/diff.bats test/merge*.bats test/import*.bats test/timeline.bats)
 sanitize:
 	ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 \
 		$(MAKE) BUILD=$(BUILD)/asan CFLAGS='$(SANITIZED) -fsanitize=address,undefined' \
