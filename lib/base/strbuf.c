@@ -14,13 +14,14 @@ void strbuf_grow(struct strbuf *buf, size_t extra)
 void strbuf_repeat(struct strbuf *buf, const char *text, size_t times)
 {
 	size_t length = strlen(text);
-	char *room = strbuf_room(buf, length * times);
 
-	if (length == 1)
-		memset(room, *text, times);
-	for (size_t i = 0; length > 1 && i < times; i++)
-		memcpy(room + i * length, text, length);
-	buf->length += length * times;
+	if (length == 1) {
+		memset(strbuf_room(buf, times), *text, times);
+		buf->length += times;
+		return;
+	}
+	while (times--)
+		strbuf_bytes(buf, text, length);
 }
 
 void strbuf_unsigned(struct strbuf *buf, uint64_t value)
