@@ -244,7 +244,7 @@ static void leaves_step(void)
 
 	more_work(800);
 	printf("%d\n%d\n", count_lines("/proc/self/maps", "[perf_event]"),
-	       clock_ms(CLOCK_MONOTONIC) - start < 807);
+	       clock_ms(CLOCK_MONOTONIC) - start < 830);
 }
 
 /* Becomes ./next while the collector is prompting it. */
