@@ -3,6 +3,8 @@
 
 #include "runtime/layout/shm.h"
 
+#define UNUSED __attribute__((unused))
+
 static __thread volatile uint64_t last_ticks;
 
 static void read_clock(void)
@@ -10,7 +12,7 @@ static void read_clock(void)
 	last_ticks = clock_ticks();
 }
 
-static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *data)
+static int initialize(ompt_function_lookup_t lookup, UNUSED int device, UNUSED ompt_data_t *data)
 {
 	ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
 
@@ -20,11 +22,11 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
 	return 1;
 }
 
-static void finalize(ompt_data_t *data)
+static void finalize(UNUSED ompt_data_t *data)
 {
 }
 
-ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
+ompt_start_tool_result_t *ompt_start_tool(UNUSED unsigned version, UNUSED const char *runtime)
 {
 	static ompt_start_tool_result_t tool = {initialize, finalize};
 
