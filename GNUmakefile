@@ -1,5 +1,5 @@
 # `make` builds into build/, laid out as an install is. Parts with rules of their own bring a rules.mk.
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD := build
 CFLAGS ?= -O2 -g
 
@@ -25,7 +25,8 @@ $(BUILD)/bin/hpcprof: $(COMMAND_OBJECTS) $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
-$(BUILD)/obj/%.o: %.c
+# The release is compiled in.
+$(BUILD)/obj/%.o: %.c GNUmakefile
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 

@@ -22,6 +22,6 @@ $(RUNTIME_DIR)/libhpcprof.so: $(call runtime_objects_of,$(RUNTIME_SOURCES))
 	@mkdir -p $(@D)
 	$(CC) $(RUNTIME_LDFLAGS) -Wl,-soname,libhpcprof.so -Wl,-z,defs -o $@ $^ $(RUNTIME_LIBRARIES)
 
-$(BUILD)/obj/pic/%.o: %.c
+$(BUILD)/obj/pic/%.o: %.c GNUmakefile
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(WARNINGS) $(CPPFLAGS) $(RUNTIME_CFLAGS) -MMD -MP -c -o $@ $<

@@ -10,7 +10,7 @@ STAGING_EDITS.md := -e 's|(\.\./\.\./formats/|(formats/|g; s|(\.\./share/doc/|(.
 # staged DESTINATION, SOURCE: copies a text file into the tree, with the edits for its suffix.
 define staged
 tree: $(BUILD)/$(1)
-$(BUILD)/$(1): $(2)
+$(BUILD)/$(1): $(2) GNUmakefile
 	@mkdir -p $$(@D)
 	@$(if $(STAGING_EDITS$(suffix $(2))),sed $(STAGING_EDITS$(suffix $(2))),cat) $$< >$$@
 endef
