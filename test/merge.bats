@@ -220,7 +220,10 @@ as_worker() {
 }
 
 @test "the example in the specification is what merge writes" {
-	hpcprof merge -o - "$ROOT/formats/merged.example" | diff - "$ROOT/formats/merged.example"
+	local release
+	release=$(hpcprof --version | grep -oE '[0-9]+(\.[0-9]+)+')
+	sed -E "s/^(hpcprof (merged|names) 1) .*/\\1 $release/" "$ROOT/formats/merged.example" >expected
+	hpcprof merge -o - "$ROOT/formats/merged.example" | diff - expected
 }
 
 @test "under mpirun the processes share the work, and the result is the same" {
