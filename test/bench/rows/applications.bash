@@ -73,9 +73,12 @@ bench_application_python() {
 # With more ranks than cores, those that wait must yield.
 bench_application_many_ranks() {
 	need lmp perf mpirun.openmpi
+	local job='mpirun.openmpi -np 20 lmp -in in.melt -log none'
+	export OMPI_MCA_mpi_yield_when_idle=1
 	melt 500
-	OMPI_MCA_mpi_yield_when_idle=1 application_rows "LAMMPS on 20 ranks" \
-		'mpirun.openmpi -np 20 lmp -in in.melt -log none'
+	application_rows "LAMMPS on 20 ranks" "$job"
+	measure 'Loop time of' plain "$job" perf "perf record -q -e cpu-clock -F 250 $job" ours "hpcprof run -q $job"
+	row "LAMMPS on 20 ranks: added to its loop" s "$(added ours)" "perf, no stacks" "$(added perf)" 2x
 }
 
 # A timeline is the one result that grows with the length of a run.
@@ -89,6 +92,9 @@ bench_application_long_recording() {
 			peer "mpirun.openmpi -np 2 eztrace -t openmpi $lmp"
 		row "LAMMPS recorded for $steps steps: bytes left" kB "$(calc "$(bytes hpcprof.data) / 1e3")" \
 			EZTrace "$(calc "$(bytes ./*_trace) / 1e3")" 2x
+		hpcprof merge -o run.prof.gz
+		row "LAMMPS recorded for $steps steps: bytes, merged with gzip" kB "$(calc "$(bytes run.prof.gz) / 1e3")" \
+			"EZTrace, with gzip" "$(calc "$(tar -c ./*_trace | gzip -1 | wc -c) / 1e3")" ""
 		measure seconds flat 'hpcprof report' waits 'hpcprof report --view waits' \
 			critical-path 'hpcprof report --view critical-path' page 'hpcprof export -o page.html'
 		for view in flat waits critical-path page; do
