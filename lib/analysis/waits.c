@@ -79,8 +79,8 @@ static void see_sample(void *context, const struct event *sample, uint32_t proce
 
 	struct history *history = history_of(inquiry, process, sample->thread);
 	struct stint *last = history->count ? &history->at[history->count - 1] : NULL;
-	struct stint stint = {sample->time_ns - sample->duration_ns, sample->time_ns, sample->duration_ns,
-			      working_function(inquiry->run->catalog, node)};
+	struct stint stint = {sample->time_ns - sample->duration_ns, sample->time_ns,
+			      sample->duration_ns, working_function(inquiry->run->catalog, node)};
 
 	inquiry->suspects[process].sampled_until_ns = sample->time_ns;
 	if (last && last->function == stint.function) {

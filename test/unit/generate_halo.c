@@ -188,7 +188,8 @@ static int write_rank(void *context, size_t rank, void **result, struct error *e
 		describe(process, rank, write_timeline(rank, &out));
 		status = output_commit(&out, err)
 				 ?: profile_save(process,
-						 arena_format(&process->arena, "%s.prof", stem), err);
+						 arena_format(&process->arena, "%s.prof", stem),
+						 err);
 	}
 	process_free(process);
 	return status;
@@ -210,7 +211,8 @@ int main(int argc, char **argv)
 	job.times = xcalloc(job.ranks * job.steps, sizeof(*job.times));
 	for (size_t step = 0; step < job.steps; step++)
 		play_step(step, &state);
-	if (parallel_run(&(struct parallel_job){.count = job.ranks, .produce = write_rank}, &err) < 0) {
+	if (parallel_run(&(struct parallel_job){.count = job.ranks, .produce = write_rank}, &err) <
+	    0) {
 		say("%s", err.message);
 		return 1;
 	}
