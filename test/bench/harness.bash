@@ -19,6 +19,11 @@ bytes() {
 	find "$@" -type f -printf '%s\n' | awk '{ sum += $1 } END { printf "%.0f", sum }'
 }
 
+# melt STEPS: LAMMPS's example, as in.melt here.
+melt() {
+	sed -E "s/^run\s.*/run $1/" /usr/share/lammps/examples/melt/in.melt >in.melt
+}
+
 middle() {
 	sort -g "$1" | awk '{ value[NR] = $1 } END { print (value[int((NR + 1) / 2)] + value[int(NR / 2) + 1]) / 2 }'
 }
@@ -49,6 +54,38 @@ measure() {
 		name=${pairs[i]}
 		# shellcheck disable=SC2034 # the rows read them
 		median[$name]=$(middle ".measured.$name") peak[$name]=$(middle ".measured.$name.peak")
+	done
+}
+
+# added NAME [CALLS]: its median less that of the plain run, for each of so many calls.
+added() {
+	calc "(${median[$1]} - ${median[plain]}) / ${2:-1}"
+}
+
+# in_turns NAME COMMAND...: runs them all at once, taking turns (see turns.h). Adds to NAME.differences
+# and NAME.ratios how each turn's result compares with that of the first command.
+in_turns() {
+	local pairs=("$@") i name first second jobs=() failed=
+	for ((i = 0; i < $#; i += 2)); do
+		rm -f "${pairs[i]}".turn?
+		mkfifo "${pairs[i]}".turn{0,1}
+	done
+	for ((i = 0; i < $#; i += 2)); do
+		SEAT=${pairs[i]} NEXT_SEAT=${pairs[(i + 2) % $#]} timeout 100 sh -c "exec ${pairs[i + 1]}" \
+			>"${pairs[i]}.log" 2>&1 </dev/null &
+		jobs+=($!)
+	done
+	exec {first}<>"$1.turn0" {second}<>"$1.turn1"
+	echo >&"$first" && echo >&"$second"
+	for _ in "${jobs[@]}"; do
+		wait -n || { failed=1 && kill "${jobs[@]}" 2>/dev/null; }
+	done
+	exec {first}>&- {second}>&-
+	[ -z "$failed" ] || { tail -n 3 ./*.log && exit 1; }
+	for ((i = 0; i < $#; i += 2)); do
+		name=${pairs[i]}
+		paste "$1.turns" "$name.turns" | awk -v name="$name" \
+			'{ print $2 - $1 >>name ".differences"; print $2 / $1 >>name ".ratios" }'
 	done
 }
 

@@ -1,23 +1,18 @@
 # What exact measurement adds: instrumented functions, regions, tasks and OpenMP.
 # shellcheck disable=SC2154 # measure() sets median
 
-# more_than_plain NAME [CALLS]: what it adds to the plain run, for each of so many calls.
-more_than_plain() {
-	calc "(${median[$1]} - ${median[plain]}) / ${2:-1}"
-}
-
 # instrumented_rows LABEL SHORT LONG: two commands. The long one is mostly past the start of throttling.
 instrumented_rows() {
 	local peer
 	printf '%s\n' BEGIN_INCLUDE_LIST main END_INCLUDE_LIST >main.tau
 	BEFORE='rm -rf uftrace.data*' measure ns_per_op plain "$2" timed "hpcprof run -q --no-throttle $2" \
 		uftrace "uftrace record --no-libcall --max-stack 2000 $2"
-	peer=$(more_than_plain uftrace)
-	row "timed call$1" ns "$(more_than_plain timed)" uftrace "$peer" 4x
+	peer=$(added uftrace)
+	row "timed call$1" ns "$(added timed)" uftrace "$peer" 4x
 	measure ns_per_op plain "$3" throttled "hpcprof run -q --throttle-calls 100 --throttle-us 1000 $3" \
 		excluded "hpcprof run -q --no-throttle --select main.tau $3"
-	row "throttled call$1" ns "$(more_than_plain throttled)" uftrace "$peer" "<5"
-	row "excluded call$1" ns "$(more_than_plain excluded)" uftrace "$peer" "<5"
+	row "throttled call$1" ns "$(added throttled)" uftrace "$peer" "<5"
+	row "excluded call$1" ns "$(added excluded)" uftrace "$peer" "<5"
 }
 
 build_api() {
@@ -45,10 +40,10 @@ bench_instrumented_shapes() {
 # api_rows LABEL REGION_COMMAND TASK_COMMAND
 api_rows() {
 	measure ns_per_op plain "$2" ours "hpcprof run -q $2"
-	row "region$1" ns "$(more_than_plain ours)" "" "" "<30"
+	row "region$1" ns "$(added ours)" "" "" "<30"
 	row "region call without hpcprof$1" ns "$(calc "${median[plain]} / 2")" "" "" "<2"
 	measure ns_per_op plain "$3" ours "hpcprof run -q $3"
-	row "task$1" ns "$(more_than_plain ours)" "" "" "<80"
+	row "task$1" ns "$(added ours)" "" "" "<80"
 	row "task call without hpcprof$1" ns "$(calc "${median[plain]} / 3")" "" "" "<2"
 }
 
@@ -70,7 +65,7 @@ bench_api_python() {
 	measure ns_per_op empty 'python3 cost_api.py empty' plain 'python3 cost_api.py region' \
 		ours 'hpcprof run -q python3 cost_api.py region' floor 'python3 cost_api.py ctypes' \
 		peer 'python3 -m cProfile -o profile cost_api.py empty'
-	row "region, Python" ns "$(more_than_plain ours)" "cProfile, empty with" \
+	row "region, Python" ns "$(added ours)" "cProfile, empty with" \
 		"$(calc "${median[peer]} - ${median[empty]}")" 2x
 	row "floor of a region from Python: two calls by ctypes" ns "${median[floor]}" "" "" ""
 	row "region without hpcprof, Python" ns "${median[plain]}" "an empty with" "${median[empty]}" ""
@@ -81,7 +76,7 @@ openmp_row() {
 	local team="env OMP_NUM_THREADS=$3 OMP_PROC_BIND=true"
 	BEFORE='rm -rf hpcprof.data uftrace.data* ./*_trace' measure ns_per_op plain "$team $4" \
 		ours "$team hpcprof run -q $4" peer "$team $6"
-	row "$1, team of $3" ns "$(more_than_plain ours)" "$5" "$(more_than_plain peer)" "$2"
+	row "$1, team of $3" ns "$(added ours)" "$5" "$(added peer)" "$2"
 }
 
 # EZTrace sees no tasks on libgomp. uftrace records their making, their bodies and the waits.
@@ -106,6 +101,6 @@ bench_openmp_libomp() {
 	clang -O2 -D_GNU_SOURCE -I"$ROOT/lib" -shared -fPIC -o floor.so "$BENCH/floor_ompt.c"
 	OMP_NUM_THREADS=2 OMP_PROC_BIND=true measure ns_per_op plain './tasks 500000 own' \
 		floor 'env OMP_TOOL_LIBRARIES=./floor.so ./tasks 500000 own'
-	row "floor of that task: OMPT's calls, each reading the clock" ns "$(more_than_plain floor)" "" "" ""
+	row "floor of that task: OMPT's calls, each reading the clock" ns "$(added floor)" "" "" ""
 	openmp_row "OpenMP region, libomp" 2x 2 ./regions EZTrace 'eztrace -t ompt ./regions'
 }

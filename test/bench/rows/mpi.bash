@@ -7,8 +7,8 @@ mpi_row() {
 	local commands=(plain "$launcher $5" ours "$launcher hpcprof $4 -q $5")
 	[ -z "${6:-}" ] || commands+=(peer "$launcher eztrace -t openmpi $5")
 	BEFORE='rm -rf hpcprof.data ./*_trace' measure ns_per_op "${commands[@]}"
-	[ -z "${6:-}" ] || theirs=$(calc "${median[peer]} - ${median[plain]}")
-	row "$1" ns "$(calc "${median[ours]} - ${median[plain]}")" "${6:-}" "$theirs" "$2"
+	[ -z "${6:-}" ] || theirs=$(added peer)
+	row "$1" ns "$(added ours)" "${6:-}" "$theirs" "$2"
 }
 
 # mpi_floor_row WORKLOAD
@@ -17,7 +17,7 @@ mpi_floor_row() {
 	mpicc.openmpi -O2 -D_GNU_SOURCE -I"$ROOT/lib" -shared -fPIC -o floor.so "$BENCH/floor_mpi.c"
 	measure ns_per_op plain "$launcher $1" floor "$launcher env LD_PRELOAD=./floor.so $1"
 	row "floor of an MPI call: a wrapper that only times it" ns \
-		"$(calc "${median[floor]} - ${median[plain]}")" "" "" ""
+		"$(added floor)" "" "" ""
 }
 
 bench_mpi_call() {

@@ -9,49 +9,12 @@ with_gperftools() {
 		"$([ "$1" -le 250 ] || echo CPUPROFILE_REALTIME=1)"
 }
 
-# added NAME: its median less that of the plain run.
-added() {
-	calc "${median[$1]} - ${median[plain]}"
-}
-
-# melt STEPS: LAMMPS's example, as in.melt here.
-melt() {
-	sed -E "s/^run\s.*/run $1/" /usr/share/lammps/examples/melt/in.melt >in.melt
-}
-
 bench_unwind() {
 	cc -O2 -std=gnu11 -D_GNU_SOURCE -DHPCPROF_RELEASE="\"$(hpcprof --version | grep -oE '[0-9][0-9.]+')\"" \
 		-I"$ROOT/lib" -o unwind "$BENCH/cost_unwind.c" "$ROOT"/lib/runtime/{core,sample,unwind,trace}/*.c \
 		-pthread -ldl
 	measure ns_per_op ours 'hpcprof run -q env -u LD_PRELOAD ./unwind'
 	row "unwind and store 30 frames" ns "${median[ours]}" "" "" "<500"
-}
-
-# in_turns NAME COMMAND...: runs them all at once, taking turns (see turns.h). Adds to NAME.differences
-# and NAME.ratios how each turn's result compares with that of the first command.
-in_turns() {
-	local pairs=("$@") i name first second jobs=() failed=
-	for ((i = 0; i < $#; i += 2)); do
-		rm -f "${pairs[i]}".turn?
-		mkfifo "${pairs[i]}".turn{0,1}
-	done
-	for ((i = 0; i < $#; i += 2)); do
-		SEAT=${pairs[i]} NEXT_SEAT=${pairs[(i + 2) % $#]} timeout 100 sh -c "exec ${pairs[i + 1]}" \
-			>"${pairs[i]}.log" 2>&1 </dev/null &
-		jobs+=($!)
-	done
-	exec {first}<>"$1.turn0" {second}<>"$1.turn1"
-	echo >&"$first" && echo >&"$second"
-	for _ in "${jobs[@]}"; do
-		wait -n || { failed=1 && kill "${jobs[@]}" 2>/dev/null; }
-	done
-	exec {first}>&- {second}>&-
-	[ -z "$failed" ] || { tail -n 3 ./*.log && exit 1; }
-	for ((i = 0; i < $#; i += 2)); do
-		name=${pairs[i]}
-		paste "$1.turns" "$name.turns" | awk -v name="$name" \
-			'{ print $2 - $1 >>name ".differences"; print $2 / $1 >>name ".ratios" }'
-	done
 }
 
 # sample_us NAME RATE: what each of its samples took from the program.

@@ -14,8 +14,7 @@ traced_row() {
 	local workload='./calls 2000000'
 	BEFORE='rm -rf hpcprof.data uftrace.data' measure ns_per_op plain "$2 $workload" \
 		ours "$2 $RECORD $workload" peer "$2 $UFTRACE $workload"
-	row "$1" ns "$(calc "${median[ours]} - ${median[plain]}")" \
-		uftrace "$(calc "${median[peer]} - ${median[plain]}")" 3x
+	row "$1" ns "$(added ours)" uftrace "$(added peer)" 3x
 }
 
 bench_timeline_write() {
