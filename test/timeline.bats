@@ -175,6 +175,29 @@ send_and_wait() {
 	same "$(rows waits where --rank 0 --top 1 run)" "solve, then MPI_Isend"
 }
 
+@test "a gzipped job of many ranks reads the same in little memory, and names a damaged line" {
+	need /usr/bin/time
+	need_unsanitized
+	local view
+	"$BUILD/test/generate_halo" run 2000 30 >/dev/null
+	for view in waits critical-path 'calls --source calls --filter Allreduce'; do
+		# shellcheck disable=SC2086 # the view has options
+		hpcprof report --format tsv --view $view run
+	done >expected
+	gzip -1 run/*.trace
+	for view in waits critical-path 'calls --source calls --filter Allreduce'; do
+		# shellcheck disable=SC2086 # the view has options
+		/usr/bin/time -a -o peaks -f %M hpcprof report --format tsv --view $view run
+	done | cmp - expected
+	between "$(sort -n peaks | tail -n 1)" 1 60000
+	TMPDIR=/nonexistent hpcprof report --format tsv --view waits --from 0 run |
+		cmp - <(hpcprof report --format tsv --view waits --from 0 run)
+	zcat run/rank7.trace.gz | sed '40s/^c/?/' | gzip >damaged
+	mv damaged run/rank7.trace.gz
+	run -2 hpcprof report --view waits run
+	contains "$output" "rank7.trace.gz:40: expected an event"
+}
+
 # In the form of generate_halo's own account.
 waits_of_halo() {
 	rows waits kind,seconds run | awk '{ ns[$1] += $2 * 1e9 }

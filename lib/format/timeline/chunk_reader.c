@@ -1,9 +1,11 @@
 /* chunk_reader.c: fetches the text of chunks whose places are known. */
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/scratch.h"
 #include "format/timeline/text.h"
 
 int timeline_changed(const struct text_timeline *timeline, struct error *err)
@@ -37,6 +39,16 @@ static void allow_many_files(void)
 		keepable_fds = (int64_t)MIN(limit.rlim_max, INT32_MAX) - LEFT_FOR_OTHERS;
 }
 
+static int read_at(const struct chunk_reader *reader, int fd, uint64_t offset, char *to,
+		   size_t bytes, struct error *err)
+{
+	ssize_t got = pread(fd, to, bytes, (off_t)offset);
+
+	if (got < 0)
+		return error_errno(err, "%s", timeline_path(reader->timeline, reader->in_older));
+	return (size_t)got < bytes ? timeline_changed(reader->timeline, err) : 0;
+}
+
 static int read_plain(struct chunk_reader *reader, const char *path, uint64_t offset, char *to,
 		      size_t bytes, struct error *err)
 {
@@ -47,10 +59,7 @@ static int read_plain(struct chunk_reader *reader, const char *path, uint64_t of
 	reader->has_fd = reader->has_fd || fd < keepable_fds;
 	reader->fd = fd;
 
-	ssize_t got = pread(fd, to, bytes, (off_t)offset);
-	int status = got < 0               ? error_errno(err, "%s", path)
-		     : (size_t)got < bytes ? timeline_changed(reader->timeline, err)
-					   : 0;
+	int status = read_at(reader, fd, offset, to, bytes, err);
 
 	if (!reader->has_fd)
 		close(fd);
@@ -75,6 +84,27 @@ static int read_compressed(struct chunk_reader *reader, const char *path, uint64
 	return 0;
 }
 
+/* All the chunks that are set aside share one file. */
+static int aside_fd;
+static atomic_uint_least64_t aside_bytes;
+
+static void open_aside(void)
+{
+	struct error ignored;
+
+	aside_fd = scratch_open(&ignored);
+}
+
+void chunk_set_aside(struct chunk_place *place, const char *text)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, open_aside);
+	place->aside_offset = atomic_fetch_add(&aside_bytes, place->bytes);
+	if (pwrite(aside_fd, text, place->bytes, (off_t)place->aside_offset) == place->bytes)
+		place->store = CHUNK_SET_ASIDE;
+}
+
 int chunk_read(struct chunk_reader *reader, const struct chunk_place *place, size_t skipped,
 	       char *to, size_t bytes, struct error *err)
 {
@@ -90,6 +120,8 @@ int chunk_read(struct chunk_reader *reader, const struct chunk_place *place, siz
 	if (reader->in_older != place->in_older)
 		chunk_reader_rest(reader);
 	reader->in_older = place->in_older;
-	return (place->compressed ? read_compressed : read_plain)(
+	if (place->store == CHUNK_SET_ASIDE)
+		return read_at(reader, aside_fd, place->aside_offset + skipped, to, bytes, err);
+	return (place->store == CHUNK_IN_GZIP_FILE ? read_compressed : read_plain)(
 		reader, timeline_path(timeline, place->in_older), offset, to, bytes, err);
 }

@@ -127,7 +127,8 @@ struct event_source *timeline_events(struct timeline *base, const struct process
 {
 	struct text_timeline *timeline = (struct text_timeline *)base;
 
-	if (!timeline->indexed && timeline_index(timeline, err) < 0)
+	if ((!timeline->indexed || (options.in_crowd && !timeline->suits_crowd)) &&
+	    timeline_index(timeline, options.in_crowd, err) < 0)
 		return NULL;
 
 	struct text_source *source = xrealloc(NULL, 1, sizeof(*source));

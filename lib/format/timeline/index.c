@@ -21,6 +21,7 @@ struct indexer {
 	struct chunk_head head;
 	VEC(struct open_spans) threads;
 	size_t open_count;
+	bool for_crowd;
 };
 
 static void close_span(struct indexer *indexer, struct open_spans *spans, int64_t end_ns,
@@ -67,17 +68,23 @@ static void add_place(struct indexer *indexer, const struct scanner *scan)
 {
 	struct text_timeline *timeline = indexer->timeline;
 	size_t event_bytes = (size_t)(scan->end - scan->at);
+	bool compressed = indexer->records.lines->compressed;
+	struct chunk_place *place = vec_add(&timeline->chunks);
 
-	*vec_add(&timeline->chunks) = (struct chunk_place){
+	*place = (struct chunk_place){
 		.start_ns = indexer->head.start_ns,
 		.offset = scan->offset,
 		.bytes = (uint32_t)(scan->end - scan->text),
 		.head_bytes = (uint32_t)(scan->at - scan->text),
 		.first_long_span = (uint32_t)timeline->long_spans.count,
 		.in_older = scan->in_older,
-		.compressed = indexer->records.lines->compressed,
+		.store = compressed ? CHUNK_IN_GZIP_FILE : CHUNK_IN_PLAIN_FILE,
 		.may_have_samples = memchr(scan->at, LINE_SAMPLE, event_bytes) ||
 				    memchr(scan->at, LINE_BLOCKED, event_bytes)};
+	if (compressed && indexer->for_crowd)
+		chunk_set_aside(place, scan->text);
+	else if (compressed)
+		timeline->suits_crowd = false;
 }
 
 static void index_chunk(struct indexer *indexer, struct scanner *scan)
@@ -152,14 +159,15 @@ static void finish(struct indexer *indexer)
 	vec_release(&indexer->head.actions);
 }
 
-int timeline_index(struct text_timeline *timeline, struct error *err)
+int timeline_index(struct text_timeline *timeline, bool for_crowd, struct error *err)
 {
-	struct indexer indexer = {timeline, &timeline->timeline.facts};
+	struct indexer indexer = {timeline, &timeline->timeline.facts, .for_crowd = for_crowd};
 	struct record_reader *reader = &indexer.records;
 	int status = records_open(reader, timeline, err);
 
 	*indexer.facts = (struct timeline_facts){.cut = true};
 	timeline->chunks.count = timeline->long_spans.count = 0;
+	timeline->suits_crowd = true;
 	while (status >= 0 && (status = records_next(reader, err)) > 0) {
 		struct scanner scan = scanner_of(reader);
 

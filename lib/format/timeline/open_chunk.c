@@ -26,8 +26,9 @@ static int read_piece(struct chunk_context *context, struct open_chunk *chunk, s
 	struct scanner *scan = &chunk->scan;
 	size_t kept = (size_t)(scan->end - scan->at), left = kept + chunk->unread_bytes;
 	size_t skipped = place->bytes - left, needed = skipped ? kept : place->head_bytes;
-	size_t bytes =
-		context->options.in_crowd && !place->compressed ? needed + PIECE_BYTES : left;
+	size_t bytes = context->options.in_crowd && place->store != CHUNK_IN_GZIP_FILE
+			       ? needed + PIECE_BYTES
+			       : left;
 	char *last;
 
 	for (bytes += kept;; bytes *= 2) {

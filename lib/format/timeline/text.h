@@ -21,14 +21,17 @@ struct long_span {
 	bool unfinished;
 };
 
+enum chunk_store { CHUNK_IN_PLAIN_FILE, CHUNK_IN_GZIP_FILE, CHUNK_SET_ASIDE };
+
 /* Where a chunk lies, and what must be known of it before it is read. */
 struct chunk_place {
 	int64_t start_ns;
 	int64_t earliest_ns; /* the earliest start of it and all later ones */
-	uint64_t offset;
+	uint64_t offset, aside_offset;
 	uint32_t bytes, head_bytes; /* without its closing line; before its events */
 	uint32_t first_long_span;
-	bool in_older, compressed, may_have_samples;
+	uint8_t store;
+	bool in_older, may_have_samples;
 };
 
 struct text_timeline {
@@ -40,6 +43,7 @@ struct text_timeline {
 	struct strbuf text; /* if it has no file */
 
 	bool indexed;
+	bool suits_crowd; /* it is not gzip, or has been indexed for a crowd */
 	VEC(struct chunk_place) chunks; /* those that have events */
 	VEC(struct long_span) long_spans;
 	struct strtab action_lists, types;
@@ -81,6 +85,11 @@ struct chunk_reader {
 /* Copies bytes from that far into the chunk. In a compressed one, going back is slow. */
 int chunk_read(struct chunk_reader *reader, const struct chunk_place *place, size_t skipped,
 	       char *to, size_t bytes, struct error *err);
+/*
+ * Copies a chunk of a gzip file to a temporary one, as a crowd cannot afford an unpacker for each
+ * process. If there is no room, it is left where it is.
+ */
+void chunk_set_aside(struct chunk_place *place, const char *text);
 /* Lets go of the file. Reading may go on. */
 void chunk_reader_rest(struct chunk_reader *reader);
 int timeline_changed(const struct text_timeline *timeline, struct error *err);
@@ -129,6 +138,6 @@ void scan_chunk_head(struct scanner *scan, struct chunk_head *head, struct strta
 /* Appends the actions that the rest of the line names. */
 void scan_actions(struct scanner *scan, const struct chunk_head *head, struct action_list *list);
 
-int timeline_index(struct text_timeline *timeline, struct error *err);
+int timeline_index(struct text_timeline *timeline, bool for_crowd, struct error *err);
 struct event_source *timeline_events(struct timeline *timeline, const struct process *process,
 				     struct read_options options, struct error *err);
