@@ -243,6 +243,24 @@ system 0 to framebuffer 1|0.001|0|0|4096'
 	done
 }
 
+@test "Legion's processors and memories keep to --from and --to, which a merged file refuses" {
+	local window=(--from 0.005 --to 0.009) view
+	legion_logs new
+	same "$(table name,busy_s,application_s,waits,wait_s,bytes --view processors --rank 0 --filter 'CPU|to' "${window[@]}" prof_*)" \
+		'CPU 1|0.003|0.0035|1|0.004|
+system 0 to framebuffer 1|0.001|0|0|0|4096'
+	same "$(table name,busy_pct,runtime_s,mapper_s --view processors --rank 0 --filter '(?i)util' --from 0.0024 --to 0.0034 prof_* | cut -d '|' -f 2-)" \
+		'60|0.0005|0.0001'
+	same "$(table busy_s,bytes --view processors --filter ' to ' --from 0.0085 prof_*)" '0.0005|'
+	same "$(table peak_bytes,peak_at_s,mean_bytes,instances --view memories "${window[@]}" prof_*)" '4000|0.005|3625|1'
+	same "$(table peak_bytes,peak_at_s,mean_bytes,instances --view memories --from 0.006 prof_*)" '3500|0.006|3500|1'
+	hpcprof merge -o merged.prof prof_*
+	for view in processors memories; do
+		run -2 hpcprof report --view $view "${window[@]}" merged.prof
+		contains "$output" "name Legion's own logs"
+	done
+}
+
 @test "Legion's waits are on the timeline, and a missing node is noted" {
 	same "$(table time_s,duration_s --view calls --filter waiting "$FIXTURES/legion")" '0.003|0.004
 0.006|0.002'

@@ -1,5 +1,6 @@
 /* The views `processors` and `memories`, which only Legion's logs fill. */
 #include "analysis/view.h"
+#include "model/timeline.h"
 
 static const struct column processor_columns[] = {
 	{"rank", COLUMN_KEY, "the node"},
@@ -23,16 +24,27 @@ static void show_repeats(const struct run *run, struct table *table)
 		table->columns.at[table_column(table, "repeat")].flags &= ~COLUMN_EXTRA;
 }
 
+static int check_window(const struct run *run, struct error *err)
+{
+	vec_each(process, &run->processes)
+		if (run->selection.has_window &&
+		    ((*process)->processors.count || (*process)->memories.count) &&
+		    !(*process)->timeline->importer_kept_to_window)
+			return error_set(err,
+					 "%s keeps processors and memories only for the whole run; "
+					 "for --from and --to, name Legion's own logs",
+					 run->name);
+	return 0;
+}
+
 static int build_processors(const struct run *run, const struct view_options *options,
 			    struct table *table, struct error *err)
 {
 	double wall_ns = (double)run_wall_ns(run);
 
-	(void)options, (void)err;
-	if (run->selection.has_window)
-		return error_set(
-			err,
-			"the view processors covers the whole run; use --view tasks --by thread");
+	(void)options;
+	if (check_window(run, err) < 0)
+		return -1;
 	vec_each(slot, &run->processes) {
 		const struct process *process = *slot;
 
@@ -67,7 +79,7 @@ static const struct column memory_columns[] = {
 	{"peak_bytes", COLUMN_MAIN, "the most that its instances took at once"},
 	{"peak_pct", 0, "that as a share of its capacity"},
 	{"peak_at_s", 0, "when that was first reached"},
-	{"mean_bytes", 0, "what they took on average over the run"},
+	{"mean_bytes", 0, "what they took on average"},
 	{"capacity_bytes", 0, "its size"},
 	{"instances", 0, "how many were made"},
 	{"repeat", COLUMN_KEY | COLUMN_EXTRA, "which repeat"},
@@ -78,8 +90,8 @@ static int build_memories(const struct run *run, const struct view_options *opti
 			  struct table *table, struct error *err)
 {
 	(void)options;
-	if (run->selection.has_window)
-		return error_set(err, "the view memories covers the whole run");
+	if (check_window(run, err) < 0)
+		return -1;
 	vec_each(process, &run->processes)
 		vec_each(memory, &(*process)->memories)
 			table_add(table, cell_id(process_rank(*process)), cell_text(memory->name),

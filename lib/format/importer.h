@@ -26,12 +26,23 @@ struct import_identity {
 	int64_t thread;
 };
 
+/* From one time up to another, both since the start of the process. */
+struct time_range {
+	int64_t from_ns, to_ns;
+};
+
+static inline bool time_range_has(struct time_range range, int64_t time_ns)
+{
+	return time_ns >= range.from_ns && time_ns < range.to_ns;
+}
+
 /* The reading of one process. */
 struct import {
 	struct process *process; /* its rank is set */
 	const struct import_identity *identity; /* of the file at hand */
 	const void *shared; /* what survey() gathered, or NULL */
 	bool wants_timeline;
+	struct time_range window; /* for records that cannot be worked out from the timeline */
 };
 
 struct importer {

@@ -162,6 +162,7 @@ struct timeline {
 	bool aligned;
 	bool unrelated; /* nothing ties its host's clock to the first host's */
 	bool unmatched; /* some of its messages and collectives could not be matched */
+	bool importer_kept_to_window; /* in the process's records of processors and memories */
 };
 
 static inline void timeline_free(struct timeline *timeline)

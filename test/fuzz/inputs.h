@@ -65,7 +65,8 @@ static inline void fuzz_process(struct process *process)
 static inline int fuzz_importer(const struct importer *importer, const uint8_t *data, size_t size)
 {
 	struct import_identity identity = {0};
-	struct import import = {.identity = &identity, .wants_timeline = true};
+	struct import import = {
+		.identity = &identity, .wants_timeline = true, .window = {0, INT64_MAX}};
 	struct lines lines;
 	struct error err;
 

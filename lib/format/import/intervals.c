@@ -47,7 +47,7 @@ static void sort_equal_starts(struct intervals *intervals)
 }
 
 struct nested {
-	uint32_t outer; /* the interval of its group that it lies in */
+	uint32_t outer; /* in its group, or in its lane */
 	uint32_t path, cost;
 };
 
@@ -120,7 +120,7 @@ static void nest(struct intervals *intervals, size_t groups, struct nested *nest
 				MIN(interval->end_ns, around->end_ns) - interval->start_ns;
 			parent = interval->submit_ns < 0 ? nested[outer].path : NONE;
 		}
-		nested[i].outer = outer;
+		nested[i].outer = interval->outer = outer;
 		nested[i].path = process_path(process, parent, interval->frame);
 		cost = cost_index_get(&costs, process, interval->thread, metric, nested[i].path);
 		cost->count++;

@@ -12,6 +12,7 @@ struct interval {
 	 * joins the group that last began on its thread. */
 	uint32_t group;
 	uint32_t weight; /* how many threads ran it together */
+	uint32_t outer; /* the interval of its group that it lies in, or NONE */
 };
 
 struct intervals {
@@ -22,7 +23,7 @@ struct intervals {
 /*
  * Adds them to a process that has its threads and frames, and sets its wall time to the last end.
  * On the timeline, groups that overlap on one thread are spread over added threads. Reorders the
- * intervals, and sets every group.
+ * intervals, and sets every `group` and `outer`.
  */
 void intervals_account(struct intervals *intervals, size_t groups, struct process *process,
 		       bool wants_timeline);

@@ -1,6 +1,6 @@
 /* legion.c: Legion Prof's logs. A node is a rank, and its processors and channels are threads. */
 #include "format/import/legion_use.h"
-#include "format/importer.h"
+#include "model/timeline.h"
 
 enum { MOST_ROWS = 1 << 16, NEAR_JOBS = 8 };
 
@@ -25,13 +25,14 @@ struct reader {
 	struct legion_record record;
 	struct legion_names names;
 	struct process *process;
+	struct time_range window; /* all nodes start together, so this is the job's too */
 	struct intervals intervals;
 	VEC(struct job) jobs;
 	struct strtab works, rows; /* of struct legion_key; their ids are frames and threads */
 	struct job_index indexes[JOB_KEYS];
 	struct idmap instances; /* older logs give an allocation in two records */
 	VEC(struct legion_allocation) allocations;
-	VEC(struct call {
+	VEC(struct inner_call {
 		uint32_t interval;
 		uint64_t event;
 	}) calls;
@@ -171,7 +172,8 @@ static void add_call(struct reader *reader, enum legion_work work, uint64_t kind
 			 row_of(reader, ROW_PROCESSOR, get(proc_id), 0),
 			 key_id(&reader->works, work, kind, 0)) &&
 	    get(fevent))
-		*vec_add(&reader->calls) = (struct call){reader->intervals.count - 1, get(fevent)};
+		*vec_add(&reader->calls) =
+			(struct inner_call){reader->intervals.count - 1, get(fevent)};
 }
 
 /* A copy's channel is in its own record in older logs, and in the next one in newer. */
@@ -185,7 +187,8 @@ static void place_copy(struct reader *reader, uint32_t id, enum legion_work work
 		return;
 	interval->thread = row_of(reader, work, from, to);
 	interval->frame = key_id(&reader->works, work, from, to);
-	reader->process->processors.at[interval->thread].copied_bytes += job->bytes;
+	if (time_range_has(reader->window, interval->start_ns))
+		reader->process->processors.at[interval->thread].copied_bytes += job->bytes;
 }
 
 static void add_copy(struct reader *reader, enum legion_work work)
@@ -341,8 +344,11 @@ static void finish(struct reader *reader, const struct legion_names *names, bool
 			.tid = id, .name = arena_string(&process->arena, strbuf_text(&name))};
 	}
 	intervals_account(&reader->intervals, reader->jobs.count, process, wants_timeline);
-	legion_add_utilisation(process, &reader->intervals, works);
-	legion_add_memories(process, names, reader->allocations.at, reader->allocations.count);
+	legion_add_utilisation(process, &reader->intervals, works, reader->window);
+	legion_add_memories(process, names, reader->allocations.at, reader->allocations.count,
+			    reader->window);
+	if (process->timeline)
+		process->timeline->importer_kept_to_window = true;
 	if (reader->impossible)
 		process_warn(process, "%zu records with impossible times were left out",
 			     reader->impossible);
@@ -353,7 +359,7 @@ static void finish(struct reader *reader, const struct legion_names *names, bool
 
 static int read_legion(struct lines *file, struct import *import, struct error *err)
 {
-	struct reader reader = {.process = import->process};
+	struct reader reader = {.process = import->process, .window = import->window};
 	int status = legion_log_open(&reader.log, file, err);
 
 	while (status >= 0 && (status = legion_log_next(&reader.log, &reader.record, err)) > 0) {

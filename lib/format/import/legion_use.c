@@ -8,27 +8,46 @@ struct edge {
 	uint64_t what;
 };
 
-static void add_running_times(struct process *process, const enum legion_work *works)
+static int64_t ns_within(struct time_range window, int64_t start_ns, int64_t end_ns)
 {
-	vec_each(cost, &process->costs) {
-		struct processor *processor = &process->processors.at[cost->thread];
-		enum legion_work work = works[process->paths.at[cost->path].frame];
+	return MAX(MIN(end_ns, window.to_ns) - MAX(start_ns, window.from_ns), 0);
+}
 
-		if (work == WORK_WAIT) {
-			processor->waits += cost->count;
-			processor->wait_ns += cost->self;
-		} else if (work == WORK_MAPPER_CALL) {
-			processor->mapper_ns += cost->self;
-		} else if (work <= WORK_APPLICATION_CALL) {
-			processor->application_ns += cost->self;
-		} else if (work <= WORK_PROFILER) {
-			processor->runtime_ns += cost->self;
-		}
+static void add_own_time(struct processor *processor, enum legion_work work, int64_t ns)
+{
+	if (work == WORK_WAIT)
+		processor->wait_ns += ns;
+	else if (work == WORK_MAPPER_CALL)
+		processor->mapper_ns += ns;
+	else if (work <= WORK_APPLICATION_CALL)
+		processor->application_ns += ns;
+	else if (work <= WORK_PROFILER)
+		processor->runtime_ns += ns;
+}
+
+static void add_running_times(struct processor *processors, const struct intervals *intervals,
+			      const enum legion_work *works, struct time_range window)
+{
+	vec_each(interval, intervals) {
+		struct processor *processor = &processors[interval->thread];
+		enum legion_work work = works[interval->frame];
+
+		processor->waits += work == WORK_WAIT && time_range_has(window, interval->start_ns);
+		add_own_time(processor, work,
+			     ns_within(window, interval->start_ns, interval->end_ns));
+		if (interval->outer == NONE)
+			continue;
+
+		const struct interval *outer = &intervals->at[interval->outer];
+
+		add_own_time(&processors[outer->thread], works[outer->frame],
+			     -ns_within(window, interval->start_ns,
+					MIN(interval->end_ns, outer->end_ns)));
 	}
 }
 
 void legion_add_utilisation(struct process *process, const struct intervals *intervals,
-			    const enum legion_work *works)
+			    const enum legion_work *works, struct time_range window)
 {
 	struct edge *edges = xrealloc(NULL, 2 * intervals->count, sizeof(*edges));
 	struct state {
@@ -55,11 +74,11 @@ void legion_add_utilisation(struct process *process, const struct intervals *int
 
 		if (state->running > 0)
 			process->processors.at[edge->what >> 32].busy_ns +=
-				edge->time_ns - state->since_ns;
+				ns_within(window, state->since_ns, edge->time_ns);
 		state->running += edge->what & 1 ? 1 : -1;
 		state->since_ns = edge->time_ns;
 	}
-	add_running_times(process, works);
+	add_running_times(process->processors.at, intervals, works, window);
 	free(states);
 	free(edges);
 }
@@ -70,7 +89,8 @@ struct level {
 };
 
 void legion_add_memories(struct process *process, const struct legion_names *names,
-			 const struct legion_allocation *allocations, size_t count)
+			 const struct legion_allocation *allocations, size_t count,
+			 struct time_range window)
 {
 	struct edge *edges = xrealloc(NULL, 2 * count, sizeof(*edges));
 	struct level *levels = xcalloc(count, sizeof(*levels));
@@ -87,7 +107,7 @@ void legion_add_memories(struct process *process, const struct legion_names *nam
 	for (const struct edge *edge = edges; edge < edges + 2 * count; edge++) {
 		const struct legion_allocation *allocation = &allocations[edge->what / 2];
 		uint32_t id = idmap_intern(&ids, allocation->memory, process->memories.count);
-		int64_t life_ns = allocation->end_ns - allocation->start_ns;
+		int64_t life_ns = ns_within(window, allocation->start_ns, allocation->end_ns);
 		struct memory *memory;
 
 		if (id == process->memories.count) {
@@ -104,16 +124,19 @@ void legion_add_memories(struct process *process, const struct legion_names *nam
 			levels[id].bytes += edge->what % 2 ? allocation->bytes : -allocation->bytes;
 		if (levels[id].bytes > memory->peak_bytes) {
 			memory->peak_bytes = levels[id].bytes;
-			memory->peak_at_ns = edge->time_ns;
+			memory->peak_at_ns = MAX(edge->time_ns, window.from_ns);
 		}
 		if (edge->what % 2) {
-			memory->allocations++;
+			memory->allocations += time_range_has(window, allocation->start_ns);
 			levels[id].byte_ns += (double)allocation->bytes * (double)life_ns;
 		}
 	}
+
+	int64_t window_ns = MAX(ns_within(window, 0, process->head.wall_ns), 1);
+
 	for (size_t id = 0; id < process->memories.count; id++)
 		process->memories.at[id].mean_bytes =
-			(uint64_t)(levels[id].byte_ns / (double)MAX(process->head.wall_ns, 1));
+			(uint64_t)(levels[id].byte_ns / (double)window_ns);
 	free(levels);
 	idmap_release(&ids);
 	strbuf_release(&name);

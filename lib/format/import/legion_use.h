@@ -3,6 +3,7 @@
 
 #include "format/import/intervals.h"
 #include "format/import/legion_names.h"
+#include "format/importer.h"
 
 struct legion_allocation {
 	uint64_t memory, bytes;
@@ -11,6 +12,7 @@ struct legion_allocation {
 
 /* Fills the processor records, one for each of the first threads. Frame i does works[i]. */
 void legion_add_utilisation(struct process *process, const struct intervals *intervals,
-			    const enum legion_work *works);
+			    const enum legion_work *works, struct time_range window);
 void legion_add_memories(struct process *process, const struct legion_names *names,
-			 const struct legion_allocation *allocations, size_t count);
+			 const struct legion_allocation *allocations, size_t count,
+			 struct time_range window);

@@ -146,9 +146,13 @@ static struct process *read_foreign(const struct sources *sources,
 			importer_new_process(source->foreign->importer, &source->foreign->identity),
 		.shared = source->shared,
 		.wants_timeline = wants_timelines(sources),
+		.window = {0, INT64_MAX},
 	};
 	int status = 0;
 
+	if (sources->selection.has_window)
+		import.window = (struct time_range){MAX(sources->selection.from_ns, 0),
+						    sources->selection.to_ns};
 	for (size_t i = 0; status == 0 && i < source->foreign_count; i++) {
 		const struct foreign_file *file = &source->foreign[i];
 		struct lines lines;
