@@ -58,6 +58,7 @@ shapes_page() {
 @test "the timeline zooms and pans by wheel, drag and keys" {
 	relay_page
 	drive relay.html timeline/zoomAndPan
+	drive relay.html timeline/panningKeepsThePicture
 }
 
 @test "the timeline shows messages, their arrows, utilisation and the critical path" {
@@ -108,6 +109,7 @@ shapes_page() {
 	write_ring 2000 5
 	hpcprof export -o wide.html ring
 	drive wide.html timeline/manyRanks 2000 666
+	drive wide.html timeline/panningKeepsThePicture
 }
 
 @test "a Legion log has a row for each processor" {

@@ -1,4 +1,4 @@
-// Prints how long a page takes to open, and to paint its timeline while it pans: speed.js PAGE
+// Prints how long a page takes to open, and to paint its timeline while it pans or zooms: speed.js PAGE
 import { withPage } from "./open.js";
 
 await withPage(process.argv[2], {}, async (page, openingMs) => {
@@ -8,15 +8,16 @@ await withPage(process.argv[2], {}, async (page, openingMs) => {
 	await rows.focus();
 	// One step in from the whole run is the most that can be in view and still move.
 	await page.keyboard.press("+");
-	const frameMs = await rows.evaluate(async (canvas) => {
-		const frames = 40;
-		const began = performance.now();
-		for (let i = 0; i < frames; i++) {
-			const key = i % 2 ? "ArrowLeft" : "ArrowRight";
-			canvas.dispatchEvent(new KeyboardEvent("keydown", { key }));
-			await new Promise(requestAnimationFrame);
-		}
-		return (performance.now() - began) / frames;
-	});
-	console.log(`frame_ms ${frameMs.toFixed(1)}`);
+	const frameMs = (keys) =>
+		rows.evaluate(async (canvas, inTurn) => {
+			const frames = 40;
+			const began = performance.now();
+			for (let i = 0; i < frames; i++) {
+				canvas.dispatchEvent(new KeyboardEvent("keydown", { key: inTurn[i % 2] }));
+				await new Promise(requestAnimationFrame);
+			}
+			return ((performance.now() - began) / frames).toFixed(1);
+		}, keys);
+	console.log(`frame_ms ${await frameMs(["ArrowRight", "ArrowLeft"])}`);
+	console.log(`zoom_ms ${await frameMs(["+", "-"])}`);
 });

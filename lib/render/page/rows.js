@@ -26,6 +26,13 @@ export class RowPainter {
 		this.view = view;
 		this.strip = new Strip(trace, view);
 		this.lines = el("canvas");
+		/** What `lines` holds. */
+		this.held = {
+			image: new ImageData(1, 1),
+			from: 0,
+			to: 0,
+			setting: /** @type {unknown[]} */ ([]),
+		};
 	}
 
 	/**
@@ -33,27 +40,57 @@ export class RowPainter {
 	 * @param {Theme} theme
 	 */
 	paintSpans(pen, theme) {
-		const { view, strip, lines } = this;
+		const { view, lines } = this;
 		const bands = view.mode === Mode.CALLS ? this.laneBands() : this.threadBands();
 		if (bands.length === 0) return;
-		const image = new ImageData(view.width, bands.length);
-		bands.forEach(({ tracks, rows }, line) => {
-			strip.clear();
-			for (const track of tracks) strip.add(track, rows > 0);
-			strip.finish(image, line, rows);
-		});
-		Object.assign(lines, { width: image.width, height: image.height });
-		lines.getContext("2d")?.putImageData(image, 0, 0);
+		this.updateLines(bands);
 
 		pen.imageSmoothingEnabled = false;
+		pen.fillStyle = theme.well;
 		bands.forEach(({ y, height }, line) => {
-			pen.fillStyle = theme.well;
 			pen.fillRect(view.left, y, view.width, height);
 			pen.drawImage(lines, 0, line, view.width, 1, view.left, y, view.width, height);
 		});
 		for (const { y, tracks, rows } of bands) {
 			if (rows === 0) for (const track of tracks) this.paintLabels(pen, theme, track, y);
 		}
+	}
+
+	/**
+	 * Gives each band its line of pixels. After a pan, only those that came into view are new.
+	 * @param {Band[]} bands
+	 */
+	updateLines(bands) {
+		const { view, strip, lines, held } = this;
+		const { width, nsPerPixel } = view;
+		const setting = [width, view.mode, view.scroll, strip.matching];
+		const shift = Math.round((view.from - held.from) / nsPerPixel);
+		const from = held.from + shift * nsPerPixel;
+		const to = held.to + shift * nsPerPixel;
+		const onlyPanned =
+			setting.every((value, i) => value === held.setting[i]) &&
+			Math.abs(view.from - from) + Math.abs(view.to - to) < nsPerPixel / 100;
+		if (onlyPanned) Object.assign(held, { from, to });
+		else
+			Object.assign(held, {
+				image: new ImageData(width, bands.length),
+				from: view.from,
+				to: view.to,
+				setting,
+			});
+
+		const { image } = held;
+		const fresh = onlyPanned ? Math.min(Math.abs(shift), width) : width;
+		if (fresh === 0) return;
+		if (shift > 0) image.data.copyWithin(0, 4 * fresh);
+		else image.data.copyWithin(4 * fresh, 0);
+		bands.forEach(({ tracks, rows }, line) => {
+			strip.begin(shift > 0 ? width - fresh : 0, fresh);
+			for (const track of tracks) strip.add(track, rows > 0);
+			strip.finish(image, line, rows);
+		});
+		Object.assign(lines, { width, height: image.height });
+		lines.getContext("2d")?.putImageData(image, 0, 0);
 	}
 
 	/** @returns {Band[]} */

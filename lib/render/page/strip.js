@@ -60,10 +60,19 @@ export class Strip {
 		/** Each pixel's sums less those to its left, so that a wide span costs no more. */
 		this.steps = new Float64Array(0);
 		this.sums = new Float64Array(SUMS);
+		this.left = 0;
+		this.width = 0;
 	}
 
-	clear() {
-		const length = (this.view.width + 2) * SUMS;
+	/**
+	 * Starts afresh, on some of the view's columns of pixels.
+	 * @param {number} left
+	 * @param {number} width
+	 */
+	begin(left, width) {
+		const length = (width + 2) * SUMS;
+		this.left = left;
+		this.width = width;
 		if (this.steps.length === length) this.steps.fill(0);
 		else this.steps = new Float64Array(length);
 	}
@@ -73,10 +82,11 @@ export class Strip {
 	 * @param {boolean} flattened the strip holds a whole thread, and not one of its lanes
 	 */
 	add(track, flattened) {
-		const { steps, colours, matching } = this;
+		const { steps, colours, matching, view, width } = this;
 		const { start, stop, density, label } = this.trace;
-		const { from, to, width } = this.view;
-		const scale = width / (to - from);
+		const from = view.time(view.left + this.left);
+		const to = view.time(view.left + this.left + width);
+		const scale = 1 / view.nsPerPixel;
 		const { role } = track;
 		const coloured = role !== Role.ALIVE && !(flattened && role === Role.WAIT);
 		const usual = role === Role.MPI && !matching ? FRONT : BACK;
@@ -101,19 +111,20 @@ export class Strip {
 	}
 
 	/**
-	 * Writes one line of an image.
+	 * Writes its columns of one line of an image.
 	 * @param {ImageData} image
 	 * @param {number} line
 	 * @param {number} rows how many threads the strip holds; 0 for a lane
 	 */
-	finish({ data, width }, line, rows) {
-		const { steps, sums, matching } = this;
+	finish(image, line, rows) {
+		const { steps, sums, matching, left, width } = this;
+		const { data } = image;
 		const threads = rows || 1;
 		// Alone in its lane, the shortest call is still to be seen.
 		const faintest = matching ? 0.8 : rows ? 0 : 0.2;
 		const dimmed = matching ? 0.18 : 1;
 		sums.fill(0);
-		for (let x = 0, out = 4 * line * width; x < width; x++, out += 4) {
+		for (let x = 0, out = 4 * (line * image.width + left); x < width; x++, out += 4) {
 			for (let sum = 0; sum < SUMS; sum++) sums[sum] += steps[x * SUMS + sum];
 			const frontWeight = sums[FRONT + 3];
 			const backWeight = sums[BACK + 3];

@@ -17,6 +17,8 @@ export class Viewport {
 		this.left = 0;
 		this.width = 1;
 		this.scroll = 0;
+		/** The part of a pixel that panning has yet to move. */
+		this.unpanned = 0;
 		const roomy = trace.rows.reduce((sum, { lanes }) => sum + lanes.length, 0) <= FEW_LANES;
 		this.laneHeight = roomy ? 24 : 18;
 		this.rowGap = roomy ? 18 : 10;
@@ -123,9 +125,14 @@ export class Viewport {
 		this.show(this.trace.timeline.from, this.trace.timeline.to);
 	}
 
-	/** @param {number} pixels */
+	/**
+	 * Moves by whole pixels, so that most of the picture can be kept.
+	 * @param {number} pixels
+	 */
 	pan(pixels) {
-		const shift = pixels * this.nsPerPixel;
+		const whole = Math.round(this.unpanned + pixels);
+		const shift = whole * this.nsPerPixel;
+		this.unpanned += pixels - whole;
 		this.show(this.from + shift, this.to + shift);
 	}
 

@@ -19,6 +19,7 @@ page_rows() {
 	grep -q frame_ms .output || return 0
 	measure frame_ms frame "node '$ROOT/test/browser/speed.js' $2"
 	row "page for $1: a frame of panning" ms "${median[frame]}" '' '' '<33'
+	row "page for $1: a frame of zooming" ms "$(awk '$1 == "zoom_ms" { print $2 }' .output)" '' '' ''
 }
 
 bench_export_timelines() {

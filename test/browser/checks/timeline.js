@@ -45,6 +45,30 @@ export async function zoomAndPan(page) {
 	assert.deepEqual(await range(page), whole);
 }
 
+/** Panning keeps most of the picture; a search that is taken back has it all worked out anew. */
+export async function panningKeepsThePicture(page) {
+	const changedBytes = () =>
+		page.locator(ROWS).evaluate((canvas) => {
+			const { data } = canvas
+				.getContext("2d")
+				.getImageData(0, 0, canvas.width, canvas.height);
+			const { kept = data } = canvas;
+			canvas.kept = data;
+			return data.filter((value, i) => Math.abs(value - kept[i]) > 2).length;
+		});
+	await page.locator(ROWS).focus();
+	await press(page, "+", "+");
+	await changedBytes();
+	for (const key of ["ArrowRight", "ArrowLeft"]) {
+		await page.locator(ROWS).focus();
+		await press(page, key, key);
+		assert((await changedBytes()) > 0);
+		await search(page, "#timeline", "no such name");
+		await search(page, "#timeline", "");
+		assert.equal(await changedBytes(), 0);
+	}
+}
+
 /** In relay.c, rank 1 spends its life in ten calls of MPI_Recv. */
 export async function messages(page) {
 	const height = (await page.locator(ROWS).boundingBox()).height;
