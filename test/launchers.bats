@@ -54,7 +54,19 @@ as_rank() {
 	same "$(column world,rank --view ranks)" $'launch-1\t0 launch-1\t1 launch-2\t0'
 	same "$(cell MPI_Barrier calls --view mpi)" 30
 	hpcprof run -q sh -c "mpirun.mpich -np 2 $MPICH_RANKS; mpirun.mpich -np 2 $MPICH_RANKS"
-	same "$(column rank --view ranks)" "0 1 0 1"
+	same "$(column world,rank --view ranks)" $'launch-1\t0 launch-1\t1 launch-2\t0 launch-2\t1'
+	same "$(column name,world,calls --view comms --sort world --filter '^world$' | xargs -n 3 | cut -d' ' -f2 | xargs)" "launch-1 launch-2"
+}
+
+@test "two runs of a script match by rank, communicator and site" {
+	for label in a b; do
+		hpcprof run -q --name $label sh -c "mpirun.mpich -np 2 $MPICH_RANKS; exit"
+	done
+	for view in ranks comms sites; do
+		run -0 --separate-stderr hpcprof diff a b --view $view --format tsv --no-header --columns name,presence
+		between "${#lines[@]}" 1 100
+		lacks "$output" vanished
+	done
 }
 
 @test "spawned ranks are a world of their own (M20)" {

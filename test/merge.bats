@@ -315,3 +315,20 @@ as_worker() {
 		/dev/zero it is a device
 	END
 }
+
+@test "runs of a script become repeats of the same ranks, whatever ids their launcher gave" {
+	for job in a b; do
+		mkdir $job
+		profile $job/0.prof job=$job world=mpirun-$job rank=0 ranks=2 <<<"solve 300"
+		profile $job/1.prof job=$job world=mpirun-$job rank=1 ranks=2 <<<"solve 100"
+	done
+	hpcprof merge --repeats -o both.prof a b
+	for option in "" --fold-mpi; do
+		same "$(hpcprof report $option --format tsv --no-header --columns self_s,min_s,mean_s,max_s both.prof | xargs)" "0.4 0.1 0.2 0.3"
+	done
+	same "$(cell ranks value --view summary both.prof) $(cell imbalance_s value --view summary both.prof)" "2 0.1"
+	# As 0.2.0 joined them.
+	sed -i '2s/^process\tb\t0/process\ta\t1/' b/*.prof
+	hpcprof merge -o old.prof a b
+	same "$(cell solve max_s old.prof) $(cell ranks value --view summary old.prof)" "0.3 2"
+}

@@ -34,6 +34,14 @@ example() {
 	on_each_mpi example
 }
 
+@test "an imbalance is found in one launch of a script, and the other launch adds none" {
+	mpi=mpich
+	need mpicc.mpich
+	hpcprof run -q sh -c 'mpirun.mpich -np 1 "$0" uneven; mpirun.mpich -np 2 "$0" uneven_halo' "$(built patterns)"
+	contains "$(finding imbalance message)" "Rank 1 of launch-2 has the most work. The other rank waits"
+	between "$(hpcprof report --view summary --format tsv | awk '$1 ~ /^(imbalance|load_balance)_pct$/ { sum += $2 } END { print sum }')" 99.99 100.01
+}
+
 imbalances() {
 	scenario 3 patterns uneven
 	same "$(kinds) $(finding imbalance rank)" "imbalance 1"

@@ -1,7 +1,7 @@
 # Profiles written by hand, whose every figure is known.
 
 # profile FILE [NAME=VALUE...] <<<"main;solve:12 MILLISECONDS [COUNT [THREAD]]"
-# NAME is job, rank, ranks, repeat, host, state, source, build, tool, start_s or wall_ms.
+# NAME is job, world, rank, ranks, repeat, host, state, source, build, tool, start_s or wall_ms.
 profile() {
 	local file=$1 setting settings=()
 	shift
@@ -32,7 +32,7 @@ profile() {
 		add("metric", 0 OFS source OFS "time\tns")
 		add("info", "tool" OFS tool)
 		print "hpcprof profile 1 0.1.0"
-		print "process", job, repeat, "", rank, ranks, host, 100 + rank, 1700000000 + start_s "000000000", "app", 0, state, wall, sprintf("%.0f", sum * 1e6)
+		print "process", job, repeat, world, rank, ranks, host, 100 + rank, 1700000000 + start_s "000000000", "app", 0, state, wall, sprintf("%.0f", sum * 1e6)
 		printf "%s%s%s%s%s%s%s", records["module"], records["frame"], records["path"], records["thread"], records["metric"], records["cost"], records["info"]
 		print "end", total
 	}' >"$file"

@@ -279,3 +279,23 @@ table() {
 	done
 	same "$(cell 0 blocked_s --view ranks --region solve)" ""
 }
+
+@test "the launches of a script are numbered by time, and each has its own balance" {
+	mkdir job
+	profile job/a.prof world=mpirun-z rank=0 ranks=1 <<<"prepare 5000"
+	profile job/b.prof world=mpirun-a rank=0 ranks=2 start_s=6 <<<"solve 1000"
+	profile job/c.prof world=mpirun-a rank=1 ranks=2 start_s=6 <<<"solve 2000"
+	hpcprof merge -o job.prof.gz job
+	for input in job job.prof.gz; do
+		same "$(hpcprof report --by rank --format tsv --no-header --columns world,rank,self_s $input | xargs)" \
+			"launch-1 0 5 launch-2 0 1 launch-2 1 2"
+		same "$(hpcprof report --view summary --format tsv --no-header --filter 'imbalance|slowest' $input | xargs)" \
+			"imbalance_s 0.5 imbalance_pct 11.1111 slowest_rank 1"
+	done
+}
+
+@test "the summary counts the threads of every process" {
+	profile a.prof rank=-1 <<<$'solve 100 25 0\nsolve 100 25 1'
+	profile b.prof rank=-1 start_s=1 <<<"solve 100"
+	same "$(cell threads value --view summary a.prof b.prof)" 3
+}

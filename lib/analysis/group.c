@@ -1,4 +1,5 @@
 /* --by: one view for each rank, thread or host, in one table. */
+#include "analysis/job.h"
 #include "analysis/view.h"
 
 struct grouping {
@@ -7,7 +8,7 @@ struct grouping {
 	struct view_options options;
 	struct view_order order;
 	struct table *table;
-	struct column labels[3]; /* the columns that say whose a row is */
+	struct column labels[4]; /* the columns that say whose a row is */
 	bool has_rows;
 };
 
@@ -31,14 +32,18 @@ static void append_rows(struct grouping *grouping, const struct table *part,
 	size_t width = table->columns.count;
 	struct cell *cells = xcalloc(width, sizeof(*cells));
 
-	for (size_t i = 0; grouping->labels[i].name; i++)
-		cells[table_column(table, grouping->labels[i].name)] = labels[i];
 	for (size_t row = 0; row < table_rows(part); row++) {
 		for (size_t i = 0; i < part->columns.count; i++) {
 			cells[i] = table_row(part, row)[i];
 			if (cell_is_text(cells[i]))
 				cells[i].text = strtab_string(&grouping->run->catalog->strings,
 							      cells[i].text);
+		}
+		for (size_t i = 0; grouping->labels[i].name; i++) {
+			struct cell *cell = &cells[table_column(table, grouping->labels[i].name)];
+
+			if (cell >= cells + part->columns.count || cell->type == CELL_EMPTY)
+				*cell = labels[i];
 		}
 		table_add_row(table, cells, width);
 		grouping->has_rows = true;
@@ -72,7 +77,8 @@ static int group_ranks(struct grouping *grouping, bool by_thread, struct error *
 
 	for (size_t first = 0, count; first < run->processes.count; first += count) {
 		struct process *const *processes = run->processes.at + first;
-		struct cell labels[] = {cell_id(process_rank(*processes)), cell_empty()};
+		struct cell world = cell_text((*processes)->head.world);
+		struct cell labels[] = {cell_id(process_rank(*processes)), world, world};
 		size_t threads = 0;
 
 		for (count = 0; first + count < run->processes.count &&
@@ -142,6 +148,9 @@ int view_build_by(const struct view *view, const struct run *run,
 	grouping.labels[0] = (struct column){is_host ? "host" : "rank", COLUMN_KEY | COLUMN_GROUP};
 	if (is_thread)
 		grouping.labels[1] = (struct column){"thread", COLUMN_KEY | COLUMN_GROUP};
+	if (!is_host && job_has_worlds(run))
+		grouping.labels[1 + is_thread] =
+			(struct column){"world", COLUMN_KEY | COLUMN_GROUP};
 	/* A few rows of each make a table that can be held, and laid out as a whole. */
 	table->drain = order.top ? NULL : options->drain;
 	table->drain_context = options->drain_context;

@@ -19,8 +19,7 @@ bool job_has_worlds(const struct run *run)
 {
 	size_t count = run->ranks.count;
 
-	return count && strcmp(run->ranks.at[0].lead->head.world,
-			       run->ranks.at[count - 1].lead->head.world) != 0;
+	return count && !process_same_world(run->ranks.at[0].lead, run->ranks.at[count - 1].lead);
 }
 
 bool job_is_partial(const struct run *run)

@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#include "analysis/mpi/traffic.h"
+#include "analysis/balance.h"
 #include "analysis/split.h"
 #include "base/clock.h"
 
@@ -34,11 +34,11 @@ static void add_identity(const struct run *run, struct table *table)
 		summary_add(table, infos[i], cell_text(run_info(run, infos[i])));
 	if (start > 0 && strftime(date, sizeof(date), "%FT%TZ", gmtime_r(&start, &parts)))
 		summary_add(table, "date", cell_text(arena_string(&table->arena, date)));
-	vec_each(rank, &run->ranks) {
+	vec_each(rank, &run->ranks)
 		strtab_string(&hosts, rank->lead->head.host);
-		for (uint32_t id = 0; id < rank->lead->threads.count; id++)
+	vec_each(process, &run->processes)
+		for (uint32_t id = 0; id < (*process)->threads.count; id++)
 			threads += run_has_thread(run, id);
-	}
 	/* Another tool's files have no job id, only a digest after that tool's name. */
 	const char *job = run->ranks.at[0].lead->head.job, *tool = run_info(run, "tool");
 
@@ -63,26 +63,6 @@ static double outside_mpi_ns(const struct run *run, const enum mpi_class *classe
 	return (double)(split->wall_ns - split->mpi_ns);
 }
 
-struct balance {
-	double sum_ns, most_ns, rank_ns;
-	int64_t slowest_rank;
-};
-
-static void weigh_rank(struct balance *balance, const struct run *run, const struct rank *rank,
-		       double outside_ns)
-{
-	double ns = outside_ns / (double)run->repeats;
-
-	if (rank > run->ranks.at && !process_same_rank(rank[-1].lead, rank->lead))
-		balance->rank_ns = 0;
-	balance->rank_ns += ns;
-	balance->sum_ns += ns;
-	if (balance->rank_ns > balance->most_ns) {
-		balance->most_ns = balance->rank_ns;
-		balance->slowest_rank = rank->number;
-	}
-}
-
 static void add_times(const struct run *run, struct table *table)
 {
 	double wall = 0, compute = 0, mpi = 0, blocked = 0, cpu = 0, paused = 0,
@@ -100,8 +80,11 @@ static void add_times(const struct run *run, struct table *table)
 		mpi += (double)split.mpi_ns;
 		blocked += (double)split.blocked_ns;
 		cpu += (double)split.cpu_ns;
-		weigh_rank(&balance, run, rank, outside_mpi_ns(run, classes, rank, &split));
+		balance_add(&balance, rank->lead,
+			    (struct working_time){
+				    .useful_ns = outside_mpi_ns(run, classes, rank, &split)});
 	}
+	balance_finish(&balance);
 	free(classes);
 	summary_add(table, "wall_s", wall > 0 ? cell_ns(run_wall_ns(run)) : cell_empty());
 	summary_add(table, "paused_s", paused > 0 ? cell_ns(paused / count) : cell_empty());
@@ -118,12 +101,12 @@ static void add_times(const struct run *run, struct table *table)
 		summary_add(table, "mpi_s", cell_ns(mpi / count));
 		summary_add(table, "mpi_pct", cell_share(mpi, wall));
 	}
-	if (run->rank_count > 1 && balance.most_ns > 0) {
-		double mean_ns = balance.sum_ns / (double)run->rank_count;
-
-		summary_add(table, "imbalance_s", cell_ns(balance.most_ns - mean_ns));
+	if (balance.has_peers && balance.most.useful_ns > 0) {
+		summary_add(table, "imbalance_s",
+			    cell_ns(balance.excess_ns / (double)run->repeats));
 		summary_add(table, "imbalance_pct",
-			    cell_share(balance.most_ns - mean_ns, balance.most_ns));
+			    cell_share(balance.most.useful_ns - balance.useful_ns,
+				       balance.most.useful_ns));
 		summary_add(table, "slowest_rank", cell_id(balance.slowest_rank));
 	}
 }

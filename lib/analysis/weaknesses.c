@@ -73,7 +73,7 @@ static void note_missing(const struct run *run, struct table *table)
 	vec_each(rank, &run->ranks) {
 		const struct process_head *head = &rank->lead->head;
 		bool is_last = rank + 1 == run->ranks.at + run->ranks.count ||
-			       strcmp(rank[1].lead->head.world, head->world) != 0;
+			       !process_same_world(rank[1].lead, rank->lead);
 
 		if (rank->number > expected && head->ranks)
 			*vec_add(&missing) = (struct range){expected, rank->number - 1};

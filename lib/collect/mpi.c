@@ -259,7 +259,8 @@ static void update_head(struct target *target)
 static void attach(struct target *target)
 {
 	const struct process_head *head = &target->process->head;
-	const char *world = head->world ? head->world : "";
+	/* A launcher's id is new in each run, and communicators must keep their names for diff. */
+	const char *world = head->world && has_prefix(head->world, "spawn-") ? head->world : "";
 	shm_offset offset;
 	struct shm_mpi *shared = target_alloc(target, sizeof(*shared), &offset);
 

@@ -13,7 +13,7 @@ enum { NOTABLE_WAIT_NS = 20000000 };
 
 /* A rank over all repeats. */
 struct worker {
-	int64_t number;
+	const struct process *lead; /* of one repeat */
 	double useful_ns, cpu_ns, runnable_ns;
 };
 
@@ -28,7 +28,8 @@ struct meeting {
 	const struct mpi_comm *comm;
 	VEC(struct attendance) members;
 	double cost_ns, wait_ns; /* wait_ns is the mean of the others */
-	int64_t latest_rank;
+	const struct process *latest;
+	size_t ranks;
 	double on_core; /* the share of the time in which it wanted a core that it had one */
 	uint64_t calls;
 };
@@ -57,10 +58,11 @@ static bool holds_everyone(const char *name)
 }
 
 /* With `place` NONE, the meeting takes in the function's calls from every site. */
-static struct meeting *find_meeting(struct survey *survey, const struct mpi_call *call,
-				    const struct mpi_comm *comm, uint32_t place)
+static struct meeting *find_meeting(struct survey *survey, const struct process *process,
+				    const struct mpi_call *call, uint32_t place)
 {
-	uint64_t key[] = {comm->id,
+	const struct mpi_comm *comm = mpi_comm_at(process, call->comm);
+	uint64_t key[] = {mpi_comm_key(process, comm),
 			  id_pair(node_place(survey->run->catalog, call->path)->function, place)};
 	uint32_t id = strtab_intern(&survey->meeting_ids, key, sizeof(key));
 
@@ -94,7 +96,7 @@ static void attend(struct meeting *meeting, uint32_t worker, const struct mpi_ca
 static void add_worker(struct survey *survey, uint32_t id, const struct process *process)
 {
 	vec_resize(&survey->workers, id + 1);
-	survey->workers.at[id].number = process_rank(process);
+	survey->workers.at[id].lead = process;
 	survey->workers.at[id].useful_ns +=
 		working_time(survey->run, survey->classes, process).useful_ns;
 	if (process->threads.count) {
@@ -122,13 +124,14 @@ static void gather(struct survey *survey, bool pools_sites)
 				continue;
 
 			struct meeting *meeting = find_meeting(
-				survey, call, comm, run->catalog->nodes.at[call->path].place);
+				survey, rank->lead, call, run->catalog->nodes.at[call->path].place);
 			double ns = ended_ns(run, rank->lead, call);
 
 			if (!pools_sites)
 				attend(meeting, worker, call, ns);
 			else if (meeting->members.count < comm->size)
-				attend(find_meeting(survey, call, comm, NONE), worker, call, ns);
+				attend(find_meeting(survey, rank->lead, call, NONE), worker, call,
+				       ns);
 		}
 	}
 }
@@ -139,7 +142,7 @@ static void blame(const struct run *run, struct meeting *meeting, const struct w
 	/* A rank that was kept off its core is late through no fault of the program. */
 	cost_ns -= MAX(late->runnable_ns - mean->runnable_ns, 0);
 	meeting->cost_ns = cost_ns / (double)run->repeats;
-	meeting->latest_rank = late->number;
+	meeting->latest = late->lead;
 	meeting->on_core = (late->cpu_ns + 1) / (late->cpu_ns + late->runnable_ns + 1);
 }
 
@@ -168,6 +171,7 @@ static void weigh(const struct survey *survey, struct meeting *meeting)
 
 	if (!is_held)
 		cost_ns = MIN(cost_ns, late->useful_ns - mean.useful_ns);
+	meeting->ranks = meeting->members.count;
 	blame(survey->run, meeting, late, &mean, cost_ns);
 	meeting->wait_ns =
 		(mean_ns * count - latest->ns) / (count - 1) / (double)survey->run->repeats;
@@ -193,7 +197,7 @@ static const char *extra_work(const struct run *run, const struct meeting *meeti
 		double excess_ns =
 			MIN((double)spread->max, sums[id]) - sums[id] / (double)run->rank_count;
 
-		if (spread->slowest_rank == meeting->latest_rank && excess_ns > best_ns &&
+		if (spread->slowest_rank == process_rank(meeting->latest) && excess_ns > best_ns &&
 		    catalog->functions.at[id].kind == FRAME_CODE) {
 			best_ns = excess_ns;
 			best = catalog->functions.at[id].name;
@@ -206,42 +210,56 @@ static const char *extra_work(const struct run *run, const struct meeting *meeti
 static void report(const struct run *run, const struct meeting *meeting, struct advice *advice)
 {
 	struct arena *arena = advice_arena(advice);
-	const char *function = extra_work(run, meeting);
+	bool has_worlds = job_has_worlds(run);
+	/* The functions' spreads are over the ranks of all worlds. */
+	const char *function = has_worlds ? NULL : extra_work(run, meeting);
+	const char *world = has_worlds ? meeting->latest->head.world : "";
+	int64_t rank = process_rank(meeting->latest);
 	const char *call = node_function(run->catalog, meeting->node)->name;
 	const char *wait = time_phrase(meeting->wait_ns, arena);
-	size_t ranks = meeting->comm ? meeting->members.count : run->rank_count;
 	const char *fault =
 		meeting->comm ? arena_format(arena, "comes late to %s", call) : "has the most work";
 	const char *waiting =
 		meeting->comm ? "for it" : arena_format(arena, "for messages, mostly in %s", call);
 
-	advice_add(
-		advice,
-		&(struct finding){"imbalance", false, meeting->latest_rank,
-				  (int64_t)meeting->cost_ns, advice_where(advice, meeting->node)},
-		"Rank %" PRId64
-		" %s.%s The %s %s %s. Spread the work more evenly; `--by rank` compares the ranks.",
-		meeting->latest_rank, fault,
-		function ? arena_format(arena, " Its extra time goes to %s.", function) : "",
-		ranks > 2 ? "others each wait" : "other rank waits", wait, waiting);
+	advice_add(advice,
+		   &(struct finding){"imbalance", false, rank, (int64_t)meeting->cost_ns,
+				     advice_where(advice, meeting->node)},
+		   "Rank %" PRId64 "%s%s %s.%s The %s %s %s. Spread the work more evenly; `--by "
+				   "rank` compares the ranks.",
+		   rank, *world ? " of " : "", world, fault,
+		   function ? arena_format(arena, " Its extra time goes to %s.", function) : "",
+		   meeting->ranks > 2 ? "others each wait" : "other rank waits", wait, waiting);
 }
 
+/* The ranks of one world, and the same over all repeats. */
+struct crew {
+	struct {
+		const struct rank *at;
+		size_t count;
+	} ranks;
+	struct {
+		const struct worker *at;
+		size_t count;
+	} workers;
+};
+
 /* How much longer the mean rank spends in point-to-point calls than the busiest, and where most. */
-static double excess_by_site(const struct survey *survey, const struct worker *busiest,
-			     uint32_t *worst_node)
+static double excess_by_site(const struct survey *survey, const struct crew *crew,
+			     const struct worker *busiest, uint32_t *worst_node)
 {
 	const struct run *run = survey->run;
 	double *excess_ns = xcalloc(run->catalog->places.count, sizeof(*excess_ns)), sum_ns = 0,
 	       worst_ns = 0;
 
 	for (int pass = 0; pass < 2; pass++)
-		vec_each(rank, &run->ranks)
+		vec_each(rank, &crew->ranks)
 			mpi_each_call(call, rank->lead) {
 				uint32_t place = run->catalog->nodes.at[call->path].place;
 				enum mpi_class class =
 					survey->classes[run->catalog->places.at[place].function];
-				double weight = 1.0 / (double)survey->workers.count -
-						(rank->number == busiest->number);
+				double weight = 1.0 / (double)crew->workers.count -
+						process_same_rank(rank->lead, busiest->lead);
 
 				if (class != MPI_CLASS_P2P && class != MPI_CLASS_WAIT)
 					continue;
@@ -260,23 +278,21 @@ static double excess_by_site(const struct survey *survey, const struct worker *b
 }
 
 /* Where neighbours exchange in each step, the waiting never reaches a collective. */
-static void add_exchanges(struct survey *survey)
+static void add_exchanges(struct survey *survey, const struct crew *crew)
 {
 	const struct run *run = survey->run;
-	const struct worker *busiest = survey->workers.at;
-	double count = (double)survey->workers.count;
-	struct meeting meeting = {NONE};
+	const struct worker *busiest = crew->workers.at;
+	double count = (double)crew->workers.count;
+	struct meeting meeting = {NONE, .ranks = crew->workers.count};
 	struct worker mean = {0};
 
-	if (!busiest || count < 2 || job_has_worlds(run))
-		return;
-	vec_each(worker, &survey->workers) {
+	vec_each(worker, &crew->workers) {
 		mean.useful_ns += worker->useful_ns / count;
 		mean.runnable_ns += worker->runnable_ns / count;
 		busiest = worker->useful_ns > busiest->useful_ns ? worker : busiest;
 	}
 
-	double excess_ns = excess_by_site(survey, busiest, &meeting.node);
+	double excess_ns = excess_by_site(survey, crew, busiest, &meeting.node);
 
 	blame(run, &meeting, busiest, &mean, MIN(excess_ns, busiest->useful_ns - mean.useful_ns));
 	meeting.wait_ns = excess_ns * count / (count - 1) / (double)run->repeats;
@@ -284,11 +300,32 @@ static void add_exchanges(struct survey *survey)
 		*vec_add(&survey->meetings) = meeting;
 }
 
+static void add_exchanges_of_worlds(struct survey *survey)
+{
+	const struct run *run = survey->run;
+	struct crew crew = {{run->ranks.at}, {survey->workers.at}};
+
+	vec_each(rank, &run->ranks) {
+		const struct rank *next =
+			rank + 1 < run->ranks.at + run->ranks.count ? rank + 1 : NULL;
+
+		crew.ranks.count++;
+		crew.workers.count += !next || !process_same_rank(rank->lead, next->lead);
+		if (next && process_same_world(rank->lead, next->lead))
+			continue;
+		if (crew.workers.count > 1)
+			add_exchanges(survey, &crew);
+		crew = (struct crew){{next}, {crew.workers.at + crew.workers.count}};
+	}
+}
+
 static int costliest_first(const void *left, const void *right)
 {
 	const struct meeting *a = left, *b = right;
 
-	return COMPARE(b->cost_ns, a->cost_ns) ?: COMPARE(a->latest_rank, b->latest_rank);
+	return COMPARE(b->cost_ns, a->cost_ns)
+		       ?: COMPARE(a->latest ? process_rank(a->latest) : -1,
+				  b->latest ? process_rank(b->latest) : -1);
 }
 
 /*
@@ -315,7 +352,7 @@ static void check(const struct run *run, struct advice *advice)
 	gather(&survey, true);
 	vec_each(meeting, &survey.meetings)
 		weigh(&survey, meeting);
-	add_exchanges(&survey);
+	add_exchanges_of_worlds(&survey);
 	vec_sort(&survey.meetings, costliest_first);
 	vec_each(meeting, &survey.meetings) {
 		size_t count = reported.count;

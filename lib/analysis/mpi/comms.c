@@ -29,12 +29,20 @@ static void add_row(const struct mpi_sum *sum, double collective_ns, struct tabl
 		arena_format(&table->arena, "%s%s%s", comm->members,
 			     *comm->remote_members ? " and " : "", comm->remote_members);
 
-	table_add(table, cell_text(arena_string(&table->arena, comm->name)), cell_count(comm->size),
-		  cell_count(sum->all.calls), cell_ns(sum->all.total_ns), cell_ns(collective_ns),
-		  cell_bytes(sum->all.sent_bytes), cell_bytes(sum->all.received_bytes),
-		  is_self(comm) ? cell_empty() : cell_text(members),
-		  is_self(comm) ? cell_empty()
-				: cell_text(arena_format(&table->arena, "%" PRIx64, comm->id)));
+	struct cell cells[] = {
+		cell_text(arena_string(&table->arena, comm->name)),
+		cell_count(comm->size),
+		cell_count(sum->all.calls),
+		cell_ns(sum->all.total_ns),
+		cell_ns(collective_ns),
+		cell_bytes(sum->all.sent_bytes),
+		cell_bytes(sum->all.received_bytes),
+		is_self(comm) ? cell_empty() : cell_text(members),
+		is_self(comm) ? cell_empty()
+			      : cell_text(arena_format(&table->arena, "%" PRIx64, comm->id)),
+		is_self(comm) ? cell_empty() : cell_text(sum->process->head.world)};
+
+	table_add_row(table, cells, table->columns.count);
 }
 
 static int build(const struct run *run, const struct view_options *options, struct table *table,
@@ -45,6 +53,7 @@ static int build(const struct run *run, const struct view_options *options, stru
 	struct mpi_sums sums = {0};
 
 	(void)options, (void)err;
+	mpi_add_world_column(run, table);
 	vec_each(process, &run->processes)
 		mpi_each_call(call, *process) {
 			const struct mpi_comm *comm = mpi_comm_at(*process, call->comm);
@@ -54,8 +63,9 @@ static int build(const struct run *run, const struct view_options *options, stru
 			if (!comm || class == MPI_CLASS_INIT || class == MPI_CLASS_FINALIZE)
 				continue;
 
-			uint32_t id = mpi_sums_add(&sums, is_self(comm) ? UINT64_MAX : comm->id,
-						   *process, call);
+			uint32_t id = mpi_sums_add(
+				&sums, is_self(comm) ? UINT64_MAX : mpi_comm_key(*process, comm),
+				*process, call);
 
 			vec_resize(&collective_ns, sums.groups.count);
 			if (mpi_class_is_collective(class))

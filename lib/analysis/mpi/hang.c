@@ -117,7 +117,8 @@ static int build(const struct run *run, const struct view_options *options, stru
 		const struct process_head *head = &world->members.at[0]->head;
 
 		last_repeat = MAX(last_repeat, head->repeat);
-		census.has_worlds |= strcmp(head->world, worlds.at->members.at[0]->head.world) != 0;
+		census.has_worlds |=
+			!process_same_world(world->members.at[0], worlds.at->members.at[0]);
 	}
 	vec_each(world, &worlds) {
 		struct stall stall;

@@ -8,7 +8,6 @@ static const struct column columns[] = {
 	{"bytes", COLUMN_SUM | COLUMN_MAIN, "their bytes"},
 	{0},
 };
-static const struct column world_column = {"world", COLUMN_KEY, "the launch or spawned world"};
 
 struct sends {
 	struct mpi_peer *at;
@@ -56,8 +55,7 @@ static int build(const struct run *run, const struct view_options *options, stru
 	if (run->selection.region)
 		return error_set(err, "--region does not apply to the view matrix, as peers are "
 				      "counted for the whole run; try --view sites");
-	if (job_has_worlds(run))
-		*vec_add(&table->columns) = world_column;
+	mpi_add_world_column(run, table);
 	for (size_t i = 0; i < count; i++) {
 		vec_each(peer, &processes[i]->mpi_peers)
 			if (peer->sent_messages)

@@ -1,6 +1,6 @@
 /* MPI's part of the summary: messages, waits, peers and the POP efficiencies. */
 #include "analysis/summary.h"
-#include "analysis/mpi/traffic.h"
+#include "analysis/balance.h"
 
 static struct cell mean_count(uint64_t sum, size_t repeats)
 {
@@ -41,36 +41,18 @@ static void add_traffic(const struct run *run, const enum mpi_class *classes, st
 static void add_efficiencies(const struct run *run, const enum mpi_class *classes,
 			     struct table *table)
 {
-	struct working_time rank = {0}, most = {0};
-	const struct process *previous = NULL;
-	double useful_ns = 0;
-	size_t ranks = 0;
+	struct balance balance = {0};
 
-	vec_each(each, &run->ranks) {
-		if (!each->lead->mpi_calls.count)
-			continue;
-
-		struct working_time time = working_time(run, classes, each->lead);
-
-		if (!previous || !process_same_rank(previous, each->lead)) {
-			rank = (struct working_time){0};
-			ranks++;
-		}
-		previous = each->lead;
-		useful_ns += time.useful_ns;
-		rank.wall_ns += time.wall_ns;
-		rank.useful_ns += time.useful_ns;
-		most.wall_ns = MAX(most.wall_ns, rank.wall_ns);
-		most.useful_ns = MAX(most.useful_ns, rank.useful_ns);
-	}
-	if (!ranks)
-		return;
+	vec_each(rank, &run->ranks)
+		if (rank->lead->mpi_calls.count)
+			balance_add(&balance, rank->lead, working_time(run, classes, rank->lead));
+	balance_finish(&balance);
 	summary_add(table, "parallel_efficiency_pct",
-		    cell_share(useful_ns / (double)ranks, most.wall_ns));
+		    cell_share(balance.useful_ns, balance.most.wall_ns));
 	summary_add(table, "load_balance_pct",
-		    cell_share(useful_ns / (double)ranks, most.useful_ns));
+		    cell_share(balance.useful_ns, balance.most.useful_ns));
 	summary_add(table, "communication_efficiency_pct",
-		    cell_share(most.useful_ns, most.wall_ns));
+		    cell_share(balance.most.useful_ns, balance.most.wall_ns));
 }
 
 static void add_mpi(const struct run *run, struct table *table)

@@ -84,6 +84,18 @@ const struct mpi_comm *mpi_comm_at(const struct process *process, uint32_t comm)
 	return comm < process->mpi_comms.count ? &process->mpi_comms.at[comm] : NULL;
 }
 
+uint64_t mpi_comm_key(const struct process *process, const struct mpi_comm *comm)
+{
+	return comm->id + hash_bytes(process->head.world, strlen(process->head.world));
+}
+
+void mpi_add_world_column(const struct run *run, struct table *table)
+{
+	if (job_has_worlds(run))
+		*vec_add(&table->columns) =
+			(struct column){"world", COLUMN_KEY, "the launch or spawned world"};
+}
+
 const char *mpi_if_empty(const struct run *run, const char *otherwise)
 {
 	if (run_measured_mpi(run))

@@ -43,6 +43,11 @@ const char *mpi_name_at(const struct run *run, uint32_t place);
 /* NULL for NONE. */
 const struct mpi_comm *mpi_comm_at(const struct process *process, uint32_t comm);
 
+/* Tells it from every other communicator of the job. */
+uint64_t mpi_comm_key(const struct process *process, const struct mpi_comm *comm);
+/* Adds a last column `world`, if the run has several. */
+void mpi_add_world_column(const struct run *run, struct table *table);
+
 /* NULL if the process never began MPI_Init. */
 static inline const struct mpi_rank *mpi_phases(const struct process *process)
 {

@@ -1,7 +1,7 @@
 /*
  * jobs.c: makes sure that the sources are of one job, or numbers their jobs as repeats.
  *
- * Leaves them in process_compare() order, with each process once.
+ * Leaves each process once, each world together, and a world in process_compare() order.
  */
 #include <inttypes.h>
 
@@ -193,6 +193,8 @@ int sources_settle_jobs(struct sources *sources, struct error *err)
 	if (sources->options.as_repeats)
 		number_repeats(sources);
 	drop_copies(sources);
+	if (!sources->options.may_be_part && sources_number_launches(sources))
+		vec_sort(&sources->list, compare_sources);
 	if (!sources->options.as_repeats)
 		return check_one_job(sources, err);
 	vec_each(source, &sources->list)

@@ -194,11 +194,14 @@ struct process *sources_read(struct sources *sources, size_t index, struct profi
 	if (!process) {
 		timeline_free(taken.timeline);
 	} else {
-		bool is_changed = process->cut || outline->cut ||
+		bool is_renamed = strcmp(process->head.world, outline->head.world) != 0;
+		bool is_changed = process->cut || outline->cut || is_renamed ||
 				  process->head.repeat != outline->head.repeat;
 
 		process->cut |= outline->cut;
 		process->head.repeat = outline->head.repeat;
+		if (is_renamed)
+			process->head.world = arena_string(&process->arena, outline->head.world);
 		process->timeline = process->timeline ?: taken.timeline;
 		if (text && !is_changed && is_as_written(&taken.text)) {
 			bool stays = !taken.compressed && process->head.state != STATE_RUNNING;

@@ -91,9 +91,10 @@ static void select_sources(struct sources *sources)
 	if (unranked)
 		*vec_add(&sources->warnings) = arena_format(
 			&sources->arena,
-			"%zu busy processes that ran outside the launcher are left out; name "
-			"their files to see them",
-			unranked);
+			"left out %zu busy process%s that ran outside the launcher; name %s to see "
+			"%s",
+			unranked, unranked == 1 ? "" : "es",
+			unranked == 1 ? "its file" : "their files", unranked == 1 ? "it" : "them");
 }
 
 static int by_rank(const void *left, const void *right)

@@ -53,6 +53,7 @@ struct source_options {
 	const struct selection *selection;
 	bool merging;
 	bool as_repeats; /* different jobs are repeats of one */
+	bool may_be_part; /* of a job, to be joined with the rest later */
 	bool by_rank; /* a rank's processes come together, whatever their worlds */
 	size_t share, shares; /* takes one share of the ranks, if shares is over 1 */
 };
@@ -111,6 +112,8 @@ int sources_find_files(struct sources *sources, char *const *inputs, size_t coun
 		       struct error *err);
 int sources_scan_files(struct sources *sources, struct error *err);
 int sources_group_foreign(struct sources *sources, struct error *err);
+/* Returns whether the list must be sorted again. */
+bool sources_number_launches(struct sources *sources);
 int sources_settle_jobs(struct sources *sources, struct error *err);
 
 int input_file_open(const struct input_file *file, struct lines *lines, struct error *err);

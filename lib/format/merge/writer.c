@@ -39,6 +39,7 @@ int merger_open(struct merger *merger, const struct merge_options *options, char
 	struct source_options opening = {
 		.selection = &(struct selection){.ranks = options->ranks},
 		.merging = true,
+		.may_be_part = !options->as_repeats && !options->keep_tables,
 		.as_repeats = options->as_repeats && inputs == options->inputs,
 		.by_rank = strchr(basename(options->output), '%'),
 		.share = options->worker,
