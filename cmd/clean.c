@@ -45,6 +45,23 @@ static int clean_run(const struct run_entry *run, struct error *err)
 	return removed;
 }
 
+/* Readers take a label, but several runs may have it, and a guess is no way to delete. */
+static void explain_label(const char *label, struct error *err)
+{
+	struct run_list runs;
+	struct error ignored;
+	const struct run_entry *run = NULL;
+
+	if (access(label, F_OK) == 0)
+		return;
+	if (runs_list(DEFAULT_COLLECTION, &runs, &ignored) == 0 && (run = runs_find(&runs, label)))
+		error_set(err,
+			  "clean takes a folder; for the newest run named '%s', use 'hpcprof clean "
+			  "--all %s'",
+			  label, run->folder);
+	runs_release(&runs);
+}
+
 static int clean(const struct cli_args *args)
 {
 	const char *folder = args->count ? args->operand[0] : DEFAULT_COLLECTION;
@@ -59,8 +76,10 @@ static int clean(const struct cli_args *args)
 	if (!args->count && access(folder, F_OK) < 0 && errno == ENOENT)
 		return EXIT_SUCCESS;
 	if (runs_in(folder, &runs, &err) < 0 ||
-	    (!runs.count && runs_refuse_hpctoolkit(folder, &err) < 0))
+	    (!runs.count && runs_refuse_hpctoolkit(folder, &err) < 0)) {
+		explain_label(folder, &err);
 		return cli_fail(&err);
+	}
 	for (size_t i = 0; i + keep < runs.count; i++)
 		if (clean_run(&runs.at[i], &err) < 0)
 			status = cli_fail(&err);

@@ -87,19 +87,41 @@ static const struct view *default_view(const struct side *a, const struct side *
 	return view == view_default(b->runs.at[0]) ? view : view_find("summary");
 }
 
+/* Most functions are only on the way to others, and would fill a CI log with zeros. */
+static void drop_idle_rows(struct table *table, const struct compare_request *request)
+{
+	enum { A = 1, B = 2 };
+	const char *format = request->rendering.format;
+	bool is_for_people =
+		!strcmp(format, "text") || !strcmp(format, "markdown") || !strcmp(format, "html");
+
+	if (!is_for_people || request->viewing.filter || request->rendering.top >= 0 ||
+	    table_flagged_column(table, COLUMN_DEPTH) >= 0)
+		return;
+	bool *kept = xcalloc(table_rows(table), sizeof(*kept));
+
+	for (size_t row = 0; row < table_rows(table); row++)
+		kept[row] = cell_value(table_row(table, row)[A]) != 0 ||
+			    cell_value(table_row(table, row)[B]) != 0;
+	table_keep_rows(table, kept);
+	free(kept);
+}
+
 int compare_sides(const struct side *a, const struct side *b, const struct compare_request *request,
 		  struct error *err)
 {
 	struct pair pair;
 	struct comparison comparison = {&pair, {1, 1}, request->by};
+	const struct view *view = request->view ?: default_view(a, b);
 	struct table table = {0};
 
 	pair_init(&pair, a, b);
-	int status = comparison_build(&comparison, request->view ?: default_view(a, b),
-				      &request->viewing, err);
+	int status = comparison_build(&comparison, view, &request->viewing, err);
 
 	if (status == 0) {
 		comparison_table(&comparison, &table);
+		if (view->totals_suffice)
+			drop_idle_rows(&table, request);
 		table.if_empty = request->viewing.filter ? "No row matches."
 							 : "Neither run has rows in this view.";
 		pair_describe(&pair, &table);

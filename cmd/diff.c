@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "analysis/diff/comparison.h"
+#include "base/output.h"
 #include "base/parallel.h"
 #include "command.h"
 #include "compare.h"
@@ -10,7 +11,7 @@
 #include "format/runs.h"
 #include "selection.h"
 
-static const char *view_name, *format = "text", *scaling, *output = "-";
+static const char *view_name, *format, *scaling, *output = "-";
 static double fail_above_pct = -1;
 static bool versus;
 
@@ -35,7 +36,7 @@ static const struct cli_option options[] = {
 		   "compare runs of different sizes with ideal scaling"),
 	CLI_CHOICE('v', "view", &view_name, "VIEW", view_choice, "what to compare (default: flat)"),
 	CLI_CHOICE('f', "format", &format, "FORMAT", format_choice,
-		   "how to print it (default: text)"),
+		   "how to print it (default: what FILE's name suggests, or text)"),
 	CLI_FILE('o', "output", &output, "FILE", "write it here, and not to standard output"),
 	CLI_GROUP(filter_options),
 	CLI_GROUP(selection_options),
@@ -98,8 +99,7 @@ static bool has_only_totals(const struct side *side)
 	return false;
 }
 
-/* The first `a_count` inputs are A's. Both sides are read at once, unless they might share a pipe.
- */
+/* The first `a_count` inputs are A's. Both sides are read at once, unless one is a pipe. */
 static int load_both(struct side *sides, char *const *inputs, size_t count, size_t a_count,
 		     struct compare_request *request, struct error *err)
 {
@@ -208,8 +208,23 @@ static int compare_scaling(struct side *sides, const struct cli_args *args,
 	return status;
 }
 
+static const char *format_of_output(void)
+{
+	static const char *const formats[][2] = {{".html", "html"},
+						 {".md", "markdown"},
+						 {".tsv", "tsv"},
+						 {".csv", "csv"},
+						 {".json", "json"}};
+
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		if (output_has_suffix(output, formats[i][0]))
+			return formats[i][1];
+	return "text";
+}
+
 static int diff(const struct cli_args *args)
 {
+	format = format ?: format_of_output();
 	struct compare_request request = {view_name ? view_find(view_name) : NULL,
 					  .rendering = render_from_options(format),
 					  .output = *output ? output : "-",
@@ -241,13 +256,10 @@ REGISTER(command, diff) = {
 	.description =
 		"Compares two inputs in one view; with none, the last two runs. It first says what "
 		"differs in their set-up. Each row gets a verdict, from repeats where there are "
-		"some "
-		"and from sampling error where not.\n\n"
+		"some and from sampling error where not.\n\n"
 		"--fail-above gates on wall time, or on the rows that --filter picks. The exit "
-		"status "
-		"is 0 within the gate, 1 over it, and 3 when the data cannot tell. A run that "
-		"failed, "
-		"was killed or is cut short is an error, status 2.",
+		"status is 0 within the gate, 1 over it, and 3 when the data cannot tell. A run "
+		"that failed, was killed or is cut short is an error, status 2.",
 	.options = options,
 	.examples =
 		(const struct example[]){

@@ -46,15 +46,11 @@ static const struct exporter *choose_exporter(void)
 	const struct exporter *chosen = NULL, *html = NULL;
 
 	registry_each(exporter, exporter) {
-		char *compressed = xformat("%s.gz", exporter->suffix);
-
 		if (format ? !strcmp(exporter->name, format)
-			   : path && (has_suffix(path, exporter->suffix) ||
-				      has_suffix(path, compressed)))
+			   : path && output_has_suffix(path, exporter->suffix))
 			chosen = exporter;
 		if (!strcmp(exporter->name, "html"))
 			html = exporter;
-		free(compressed);
 	}
 	return chosen ? chosen : html;
 }

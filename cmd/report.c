@@ -137,7 +137,8 @@ static int print_suggestion(const struct run *run, struct error *err)
 	return -1;
 }
 
-static int print_list(const struct cli_args *args, struct error *err)
+static int print_list(const struct cli_args *args, const struct view_options *viewing,
+		      struct error *err)
 {
 	struct render_options rendering = render_from_options(format);
 	struct output output;
@@ -153,6 +154,9 @@ static int print_list(const struct cli_args *args, struct error *err)
 	int status =
 		run_list_table(args->count ? args->operand[0] : DEFAULT_COLLECTION, &table, err);
 
+	if (table_rows(&table))
+		table.if_empty = "No run matches.";
+	view_filter(&table, viewing);
 	if (status == 0 && (status = render_table(&table, &rendering, &output.text, err)) == 0)
 		status = output_commit(&output, err);
 	output_abandon(&output);
@@ -170,10 +174,10 @@ static int report(const struct cli_args *args)
 	/* A reader that has left, such as head, ends us quietly even if the caller ignores the
 	 * signal. */
 	signal(SIGPIPE, SIG_DFL);
-	if (list)
-		return print_list(args, &err) < 0 ? cli_fail(&err) : EXIT_SUCCESS;
 	if (selection_from_options(&selection, &viewing, &err) < 0)
 		return cli_fail(&err);
+	if (list)
+		return print_list(args, &viewing, &err) < 0 ? cli_fail(&err) : EXIT_SUCCESS;
 	viewing.source_dirs = source_dirs;
 	view_select(view, &selection);
 	/* Only `flat` shows spreads, which a merged file's head has without folding. */

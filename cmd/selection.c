@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "analysis/phrases.h"
 #include "command.h"
 
 static const char *ranks, *threads, *by, *filter, *exclude;
@@ -90,6 +91,19 @@ struct render_options render_from_options(const char *format)
 	return rendering;
 }
 
+/* Those that the run has, of the ones that were asked for. */
+static void describe_ranks(const struct run *run, struct strbuf *text)
+{
+	struct rank_set found = {0};
+	struct arena arena = {0};
+
+	vec_each(rank, &run->ranks)
+		rank_set_add(&found, rank->number);
+	strbuf_format(text, ", %s", rank_set_phrase(&found, &arena));
+	arena_release(&arena);
+	rank_set_release(&found);
+}
+
 char *selection_describe(const struct run *run)
 {
 	struct strbuf text = {0};
@@ -98,7 +112,7 @@ char *selection_describe(const struct run *run)
 	if (*run_info(run, "label"))
 		strbuf_format(&text, " (%s)", run_info(run, "label"));
 	if (ranks)
-		strbuf_format(&text, ", rank %s", ranks);
+		describe_ranks(run, &text);
 	else if (run->rank_count > 1)
 		strbuf_format(&text, ", %zu ranks", run->rank_count);
 	if (threads)

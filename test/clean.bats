@@ -94,3 +94,9 @@ load launch
 		same "$(cell label value --view summary $label)" $label
 	done
 }
+
+@test "clean deletes nothing by label, but says which folder has it" {
+	hpcprof stat -q --name base true
+	run -2 hpcprof clean base
+	contains "$output" "'hpcprof clean --all $(echo hpcprof.data/*)'"
+}

@@ -333,3 +333,46 @@ rows() {
 	contains "$output" "dot was throttled"
 	run -1 hpcprof diff --fail-above 5% --view tree --filter main a.prof b.prof
 }
+
+@test "the name of the output suggests its format" {
+	series a 4000
+	series b 5000
+	for file in d.html d.md d.csv.gz d.txt; do
+		hpcprof diff a b -o $file
+	done
+	contains "$(cat d.html)" "</html>"
+	contains "$(cat d.md)" "| verdict |"
+	contains "$(zcat d.csv.gz)" name,a_s,b_s
+	contains "$(cat d.txt)" "delta%  verdict"
+	hpcprof diff a b --format tsv -o d.csv
+	contains "$(cat d.csv)" $'name\ta_s'
+}
+
+@test "functions without time of their own are left out for people, unless they ask" {
+	series a 4000
+	series b 5000
+	lacks "$(hpcprof diff a b)" main
+	for options in "--top 0" "--filter main" "--format csv" "--view tree"; do
+		# shellcheck disable=SC2086
+		contains "$(hpcprof diff a b $options)" main
+	done
+}
+
+# with_comm FILE ID: the fixture's profile, in which what was `world` is a split of that id.
+with_comm() {
+	awk -F'\t' -v OFS='\t' -v id="$2" '$1 == "mpi_comm" { $3 = id $2; $4 = "split-" substr(id, 1, 3) $2 } 1' \
+		"$FIXTURES/profile/mpi.prof" >"$1"
+}
+
+@test "communicators whose ids differ between the runs are compared by kind" {
+	with_comm a.prof abc
+	with_comm b.prof def
+	for view in sites comms; do
+		run -0 --separate-stderr hpcprof diff --view $view --format tsv a.prof b.prof
+		contains "$output" split-...
+		lacks "$output" vanished
+		same "$(rows --view $view --columns delta_s a.prof b.prof | tr / '\n' | sort -u)" 0
+		contains "$(rows --view $view a.prof a.prof)" split-abc
+	done
+	same "$(COLUMNS=80 hpcprof diff --view sites a.prof b.prof | awk 'length > 80')" ""
+}

@@ -35,9 +35,9 @@ example() {
 }
 
 @test "an imbalance is found in one launch of a script, and the other launch adds none" {
-	mpi=mpich
 	need mpicc.mpich
-	hpcprof run -q sh -c 'mpirun.mpich -np 1 "$0" uneven; mpirun.mpich -np 2 "$0" uneven_halo' "$(built patterns)"
+	program=$(mpi=mpich built patterns)
+	hpcprof run -q sh -c "mpirun.mpich -np 1 $program uneven; mpirun.mpich -np 2 $program uneven_halo"
 	contains "$(finding imbalance message)" "Rank 1 of launch-2 has the most work. The other rank waits"
 	between "$(hpcprof report --view summary --format tsv | awk '$1 ~ /^(imbalance|load_balance)_pct$/ { sum += $2 } END { print sum }')" 99.99 100.01
 }
@@ -97,7 +97,8 @@ errors() {
 	scenario 2 faults no_finalize || true
 	contains "$(finding no-finalize message)" "never reached by ranks 0-1"
 	scenario 2 faults aborts || true
-	contains "$(finding no-finalize message)" "called MPI_Abort with code 7 in $(site aborts faults.c 'WORLD, 7')"
+	contains "$(finding no-finalize message)" "called MPI_Abort with code 7."
+	same "$(finding no-finalize where)" "$(site aborts faults.c 'WORLD, 7')"
 }
 
 @test "errors are found, each once for all its ranks" {

@@ -299,3 +299,36 @@ table() {
 	profile b.prof rank=-1 start_s=1 <<<"solve 100"
 	same "$(cell threads value --view summary a.prof b.prof)" 3
 }
+
+@test "a name that is pasted into --filter matches, though it is no pattern for itself" {
+	profile a.prof <<<$'solve(int) 100\napp+0x40 50\n[startup] 20\nstart 10'
+	for name in 'solve(int)' app+0x40; do
+		same "$(hpcprof report --format tsv --no-header --columns name --filter "$name" a.prof)" "$name"
+	done
+	same "$(hpcprof report --format tsv --no-header --columns name --filter '\Q[startup]' a.prof)" "[startup]"
+	run -2 hpcprof report --filter 'f(char**)' a.prof
+	contains "$output" '\Q'
+}
+
+@test "the title names the ranks that were found, of those asked for" {
+	for rank in 0 1 2; do
+		profile $rank.prof rank=$rank ranks=3 <<<"solve 100"
+	done
+	same "$(hpcprof report --rank 1-9 . | head -1)" "., ranks 1-2"
+	same "$(hpcprof report --rank 0,7 . | head -1)" "., rank 0"
+}
+
+@test "--filter and --exclude pick among the listed runs" {
+	hpcprof stat -q --name first true
+	hpcprof stat -q --name second true
+	same "$(hpcprof report --list --format tsv --no-header --columns label --filter second)" second
+	same "$(hpcprof report --list --format tsv --no-header --columns label --exclude second)" first
+	same "$(hpcprof report --list --filter third)" "No run matches."
+}
+
+@test "a tiny cost of measuring has a unit that suits it" {
+	profile a.prof source=calls <<<"solve 100"
+	sed -i '$d' a.prof
+	printf 'figure\toverhead_ns\t830\n' >>a.prof
+	contains "$(hpcprof report a.prof)" "measuring added about 830 ns"
+}

@@ -129,5 +129,7 @@ REGISTER(view, advice) = {
 	.name = "advice",
 	.summary = "errors and wasted time, each with its place and what to try",
 	.columns = columns,
+	.holds_waiting = true,
+	.is_kept = true,
 	.build = build,
 };

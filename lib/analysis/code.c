@@ -1,5 +1,7 @@
 #include "analysis/code.h"
 
+#include "analysis/phrases.h"
+
 enum { FEW_SAMPLES = 100 };
 static const double hot_share = 0.1;
 
@@ -116,8 +118,8 @@ static void describe_calls(const struct run *run, const struct calltree *tree, s
 	if (strcmp(tree->unit, "ns") != 0)
 		table_heading(table, "measured calls, in %s", run->totals[SOURCE_CALLS].metric);
 	else if (overhead_ns > 0)
-		table_heading(table, "measured calls; measuring added about %.2g s",
-			      overhead_ns / 1e9);
+		table_heading(table, "measured calls; measuring added about %s",
+			      time_phrase(overhead_ns, &table->own));
 	else
 		table_heading(table, "measured calls");
 }

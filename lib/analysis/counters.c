@@ -274,5 +274,6 @@ REGISTER(view, counters) = {
 	.name = "counters",
 	.summary = "times, memory, I/O, and the events that -e counted",
 	.columns = columns,
+	.is_kept = true,
 	.build = build,
 };

@@ -301,5 +301,6 @@ REGISTER(view, critical_path) = {
 	.columns = columns,
 	.needs_paths = true,
 	.needs_timeline = true,
+	.holds_waiting = true,
 	.build = build,
 };

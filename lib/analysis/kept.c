@@ -2,9 +2,6 @@
 
 #include "base/escape.h"
 
-static const char *const kept_views[] = {"summary", "mpi",     "sites", "sizes",    "comms",
-					 "advice",  "regions", "tasks", "counters", "events"};
-
 /* A cell is written as one of these letters, by enum cell_type, and then its value. */
 static const char type_letters[] = "-tsicbnpr";
 
@@ -53,12 +50,12 @@ static void write_table(struct strbuf *out, const char *view, const struct table
 
 void kept_tables_write(const struct run *run, struct strbuf *out)
 {
-	for (size_t i = 0; i < COUNT_OF(kept_views); i++) {
-		const struct view *view = view_find(kept_views[i]);
+	for (size_t i = 0; view_choice(i); i++) {
+		const struct view *view = view_find(view_choice(i));
 		struct table table;
 		struct error unavailable;
 
-		if (view->needs_paths && !run->selection.keep_paths)
+		if (!view->is_kept)
 			continue;
 		if (view_build(view, run, &(struct view_options){0}, &table, &unavailable) == 0)
 			write_table(out, view->name, &table);

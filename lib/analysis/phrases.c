@@ -73,6 +73,9 @@ const char *time_phrase(double ns, struct arena *arena)
 		if (seconds >= units[i].from_s)
 			return arena_format(arena, "%.0f %s", seconds / units[i].unit_s,
 					    units[i].name);
+	if (ns > 0 && ns < 95e3)
+		return arena_format(arena, ns < 950 ? "%.0f ns" : "%.2g us",
+				    ns < 950 ? ns : ns / 1e3);
 	if (seconds < 0.1)
 		return arena_format(arena, seconds < 0.01 ? "%.2g ms" : "%.0f ms",
 				    MAX(ns, 0) / 1e6);

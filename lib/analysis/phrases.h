@@ -18,7 +18,7 @@ const char *rank_set_phrase(struct rank_set *set, struct arena *arena);
 
 /* "FUNCTION (FILE:LINE)"; for an MPI call or a construct, the function is its caller. */
 const char *place_phrase(const struct catalog *catalog, uint32_t place, struct arena *arena);
-/* "0.25 s", "12 s", "3 min", "5 h" or "2 days". */
+/* "40 us", "3 ms", "0.25 s", "12 s", "3 min", "5 h" or "2 days". */
 const char *time_phrase(double ns, struct arena *arena);
 
 static inline const char *plural(uint64_t count)

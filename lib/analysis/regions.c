@@ -98,5 +98,6 @@ REGISTER(view, regions) = {
 	.name = "regions",
 	.summary = "named and OpenMP regions, with their threads' work, waiting and imbalance",
 	.columns = columns,
+	.is_kept = true,
 	.build = build,
 };

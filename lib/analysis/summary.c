@@ -227,5 +227,6 @@ REGISTER(view, summary) = {
 	.name = "summary",
 	.summary = "the job on one screen: times, imbalance, memory, hot spots and advice",
 	.columns = columns,
+	.is_kept = true,
 	.build = build,
 };

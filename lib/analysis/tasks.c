@@ -187,5 +187,6 @@ REGISTER(view, tasks) = {
 	.name = "tasks",
 	.summary = "each kind of task: count, time, and latency from submit to start",
 	.columns = task_columns,
+	.is_kept = true,
 	.build = build_tasks,
 };

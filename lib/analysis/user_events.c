@@ -66,5 +66,6 @@ REGISTER(view, events) = {
 	.name = "events",
 	.summary = "the user events of TAU's profiles",
 	.columns = columns,
+	.is_kept = true,
 	.build = build,
 };

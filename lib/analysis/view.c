@@ -93,6 +93,12 @@ static void filter_rows(struct table *table, struct pattern *pattern, bool keep_
 	free(parents);
 }
 
+void view_filter(struct table *table, const struct view_options *options)
+{
+	filter_rows(table, options->exclude, false);
+	filter_rows(table, options->filter, true);
+}
+
 struct build {
 	const struct view *view;
 	const struct run *run;
@@ -105,10 +111,8 @@ static void finish_rows(struct table *table, const struct build *build)
 
 	if (!is_kept)
 		average_repeats(table, build->run->repeats);
-	if (is_kept || !build->view->filters_itself) {
-		filter_rows(table, build->options->exclude, false);
-		filter_rows(table, build->options->filter, true);
-	}
+	if (is_kept || !build->view->filters_itself)
+		view_filter(table, build->options);
 }
 
 static void drain_rows(struct table *table, void *context)

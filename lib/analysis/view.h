@@ -27,6 +27,8 @@ struct view {
 	bool totals_suffice; /* see selection.totals_suffice */
 	void (*condense)(const struct catalog *catalog, struct process *process); /* likewise */
 	bool streams; /* it never goes back to a row, so rows may be drained while it builds */
+	bool holds_waiting; /* its main column has time spent waiting for other ranks */
+	bool is_kept; /* `merge --summarize` keeps its table */
 	bool filters_itself; /* it gives --filter and --exclude a meaning of its own */
 	/* The table has its columns already. Rows go in the order that suits the view best. */
 	int (*build)(const struct run *run, const struct view_options *options, struct table *table,
@@ -43,6 +45,8 @@ const struct view *view_default(const struct run *run);
 /* Sets what the view needs of a run and what it can spare. NULL stands for view_default(). */
 void view_select(const struct view *view, struct selection *selection);
 
+/* Applies --filter and --exclude. */
+void view_filter(struct table *table, const struct view_options *options);
 /* Initialises the table, builds it, averages repeats and filters. Release the table in any case. */
 int view_build(const struct view *view, const struct run *run, const struct view_options *options,
 	       struct table *table, struct error *err);

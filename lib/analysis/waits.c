@@ -297,5 +297,6 @@ REGISTER(view, waits) = {
 	.columns = columns,
 	.needs_paths = true,
 	.needs_timeline = true,
+	.holds_waiting = true,
 	.build = build,
 };

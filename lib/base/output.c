@@ -144,3 +144,10 @@ void output_abandon(struct output *out)
 	*out = (struct output){.fd = -1};
 	errno = saved_errno;
 }
+
+bool output_has_suffix(const char *path, const char *suffix)
+{
+	size_t length = strlen(path) - (has_suffix(path, ".gz") ? strlen(".gz") : 0);
+
+	return length >= strlen(suffix) && has_prefix(path + length - strlen(suffix), suffix);
+}

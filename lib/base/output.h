@@ -26,3 +26,6 @@ void output_abandon(struct output *out);
 
 /* Writes every byte, or returns -1 with errno set. */
 int write_all(int fd, const void *bytes, size_t length);
+
+/* Whether the path ends in the suffix, or in it and ".gz". */
+bool output_has_suffix(const char *path, const char *suffix);

@@ -9,5 +9,6 @@ struct pattern;
 
 /* NULL on a syntax error. */
 struct pattern *pattern_new(const char *expression, struct error *err);
+/* Also true if the text holds the expression as it was typed: users paste names such as f(int). */
 bool pattern_matches(struct pattern *pattern, const char *text);
 void pattern_free(struct pattern *pattern);

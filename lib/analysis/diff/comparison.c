@@ -80,17 +80,6 @@ static int check_sources(struct comparison *comparison, const struct view *view,
 	return 0;
 }
 
-static bool holds_waiting(const struct view *view)
-{
-	static const char *const names[] = {"mpi",   "sites",  "comms",
-					    "waits", "advice", "critical-path"};
-
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (!strcmp(view->name, names[i]))
-			return true;
-	return false;
-}
-
 /* A wait is the difference of two ranks' times, so it varies as they do, not as its own size. */
 static void weigh_waiting(struct comparison *comparison)
 {
@@ -168,13 +157,14 @@ int comparison_build(struct comparison *comparison, const struct view *view,
 	if (build_tables(comparison, view, options, err) < 0 ||
 	    (shows_functions && check_sources(comparison, view, options, err) < 0))
 		return -1;
-	if (holds_waiting(view))
+	if (view->holds_waiting)
 		weigh_waiting(comparison);
 	size_t count = comparison->tables.count;
 	bool lines_may_shift = rebuilt->strings.count || !pair_knows_builds(comparison->pair) ||
 			       strcmp(a->runs.at[0]->ranks.at->lead->head.program,
 				      b->runs.at[0]->ranks.at->lead->head.program) != 0;
 
+	match_pool_communicators(comparison->tables.at, count, a->trials.count);
 	match_rows(&comparison->matching, comparison->tables.at, count, a->trials.count, rebuilt,
 		   lines_may_shift);
 	for (size_t i = 0; i < comparison->matching.rows.count * count; i++)

@@ -28,3 +28,6 @@ void matching_release(struct matching *matching);
 
 /* Takes off a function's name what a rebuild changes: compilers' suffixes, and addresses. */
 void match_plain_name(struct strbuf *name, const struct strtab *rebuilt);
+
+/* Before matching: if the sides' communicators differ, renames "split-3fa2" to "split-...". */
+void match_pool_communicators(struct table *tables, size_t count, size_t a_count);

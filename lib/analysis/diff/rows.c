@@ -11,7 +11,7 @@ static const struct column columns[] = {
 	{"delta_pct"},
 	{"verdict", COLUMN_ESSENTIAL},
 	{"margin_s"},
-	{"presence", COLUMN_ESSENTIAL},
+	{"presence"},
 	{0},
 };
 enum { OWN_COLUMNS = COUNT_OF(columns) - 1 };

@@ -78,7 +78,8 @@ static bool note_text(struct table *table, const char *what, const char *a, cons
 {
 	if (!strcmp(a, b))
 		return false;
-	table_heading(table, "%s differs: %s -> %s", what, *a ? a : "(none)", *b ? b : "(none)");
+	table_heading(table, "%s differ%s: %s -> %s", what, strcmp(what, "options") != 0 ? "s" : "",
+		      *a ? a : "(none)", *b ? b : "(none)");
 	return true;
 }
 

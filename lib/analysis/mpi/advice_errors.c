@@ -58,21 +58,23 @@ static const char *error_name(const struct process *process, int64_t class, stru
 	return arena_format(arena, "error class %" PRId64, class);
 }
 
-static const char *how_it_ended(const struct audit *audit, const struct process *process)
+static const char *how_it_ended(const struct process *process, struct arena *arena)
 {
 	if (crash_signal(process))
-		return arena_format(audit->arena, "crashed (%s)", strsignal(crash_signal(process)));
-	if (process->head.state != STATE_ABORTED)
-		return arena_format(audit->arena, "exited with status %" PRId64,
-				    figure_or_zero(process, "exit_status"));
+		return arena_format(arena, "crashed (%s)", strsignal(crash_signal(process)));
+	if (process->head.state == STATE_ABORTED)
+		return arena_format(arena, "called MPI_Abort with code %" PRId64,
+				    figure_or_zero(process, "abort_code"));
+	return arena_format(arena, "exited with status %" PRId64,
+			    figure_or_zero(process, "exit_status"));
+}
 
-	const char *where = "";
-
+static uint32_t place_of_abort(const struct catalog *catalog, const struct process *process)
+{
 	mpi_each_call(call, process)
-		if (!strcmp(node_function(audit->run->catalog, call->path)->name, "MPI_Abort"))
-			where = advice_where(audit->advice, call->path);
-	return arena_format(audit->arena, "called MPI_Abort with code %" PRId64 "%s%s",
-			    figure_or_zero(process, "abort_code"), *where ? " in " : "", where);
+		if (!strcmp(node_function(catalog, call->path)->name, "MPI_Abort"))
+			return catalog->nodes.at[call->path].place;
+	return NONE;
 }
 
 static void audit_process(struct audit *audit, const struct process *process)
@@ -96,9 +98,11 @@ static void audit_process(struct audit *audit, const struct process *process)
 
 	if (state == STATE_KILLED && !crash_signal(process))
 		return;
-	if (!fault->detail)
+	if (!fault->detail) {
 		fault->detail = arena_format(audit->arena, "Rank %" PRId64 " %s", rank,
-					     how_it_ended(audit, process));
+					     how_it_ended(process, audit->arena));
+		fault->place = place_of_abort(audit->run->catalog, process);
+	}
 	rank_set_add(&fault->peers, rank);
 }
 

@@ -85,5 +85,7 @@ REGISTER(view, comms) = {
 	.name = "comms",
 	.summary = "time and bytes on each MPI communicator, window and file",
 	.columns = columns,
+	.holds_waiting = true,
+	.is_kept = true,
 	.build = build,
 };

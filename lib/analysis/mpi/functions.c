@@ -69,5 +69,7 @@ REGISTER(view, mpi) = {
 	.summary = "calls, time and bytes of each MPI function",
 	.columns = columns,
 	.condense = condense,
+	.holds_waiting = true,
+	.is_kept = true,
 	.build = build,
 };

@@ -68,5 +68,7 @@ REGISTER(view, sites) = {
 	.name = "sites",
 	.summary = "MPI calls by the line that makes them",
 	.columns = columns,
+	.holds_waiting = true,
+	.is_kept = true,
 	.build = build,
 };

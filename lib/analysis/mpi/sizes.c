@@ -76,5 +76,6 @@ REGISTER(view, sizes) = {
 	.name = "sizes",
 	.summary = "histograms of the sizes of MPI messages",
 	.columns = columns,
+	.is_kept = true,
 	.build = build,
 };
