@@ -1,7 +1,7 @@
 /* actions.c: what MPI calls did, and how much of it a reader of the timeline cannot see. */
 #include "collect/timeline/recorder.h"
 
-enum { TOTALS_LIMIT = 1 << 16, TYPE_NAME_LIMIT = 128 };
+enum { TOTALS_LIMIT = 1 << 16, TYPE_NAME_LIMIT = 128, ACTION_PROBES = 8 };
 
 _Static_assert((int)TRACE_ACTIONS == (int)ACTION_KINDS && (int)TRACE_POST == (int)ACTION_POST &&
 		       (int)TRACE_ALL_TO_ALL == (int)ACTION_ALL_TO_ALL &&
@@ -54,16 +54,36 @@ static void add_to_totals(struct recorder *recorder, const struct trace_message 
 	((struct action_total *)*slot)->count++;
 }
 
-static struct known_action *define(struct recorder *recorder, const struct trace_message *message)
+static bool is_known(const struct recorder *recorder, const struct known_action *known,
+		     const struct trace_message *message)
+{
+	return known->chunk == recorder->chunk_serial &&
+	       !memcmp(&known->message, message, sizeof(*message));
+}
+
+/* The place that has the message, or else one that is free, or else one to take over. */
+static struct known_action *place_of(struct recorder *recorder, const struct trace_message *message)
 {
 	uint64_t hash =
 		(message->comm ^ message->request) * 0x9e3779b97f4a7c15 +
 		(message->count + (message->bytes << 20)) * 0xc2b2ae3d27d4eb4f +
 		(id_pair(message->peer, message->tag) * 31 + message->action) * 0xd6e8feb86659fd93;
-	struct known_action *known = &recorder->actions[hash / (UINT64_MAX / ACTION_CACHE + 1)];
+	size_t first = hash / (UINT64_MAX / ACTION_CACHE + 1);
 
-	if (known->chunk == recorder->chunk_serial &&
-	    !memcmp(&known->message, message, sizeof(*message)))
+	for (size_t i = first; i < first + ACTION_PROBES; i++) {
+		struct known_action *known = &recorder->actions[i % ACTION_CACHE];
+
+		if (known->chunk != recorder->chunk_serial || is_known(recorder, known, message))
+			return known;
+	}
+	return &recorder->actions[first];
+}
+
+static struct known_action *define(struct recorder *recorder, const struct trace_message *message)
+{
+	struct known_action *known = place_of(recorder, message);
+
+	if (is_known(recorder, known, message))
 		return known;
 
 	struct action action = {.comm = message->comm,

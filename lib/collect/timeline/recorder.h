@@ -51,7 +51,7 @@ struct recorded_thread {
 	VEC(struct blocked_sample) blocked;
 };
 
-enum { NODE_CACHE = 4096, ACTION_CACHE = 256 };
+enum { NODE_CACHE = 4096, ACTION_CACHE = 512 };
 
 struct known_node {
 	shm_offset node;

@@ -6,6 +6,7 @@
 #include "base/escape.h"
 
 enum { NUMBER_BYTES = 24, LINE_BYTES = 5 * NUMBER_BYTES, SMALL_NUMBERS = 1000 };
+enum { ONE_DIGIT_NUMBERS = 10 };
 
 /* A tab and up to three digits, to be stored at once. */
 static struct {
@@ -83,15 +84,15 @@ static char *put_nothing(char *at)
 	return at + 1;
 }
 
-/* A field is left empty if it is as in the chunk's last action of that kind. */
 uint32_t chunk_define_action(struct chunk_writer *chunk, const struct action *action)
 {
-	struct strbuf *out = &chunk->definitions;
-	struct action *last = &chunk->last_defined[action->kind];
+	vec_add(&chunk->actions)->action = *action;
+	return (uint32_t)chunk->actions.count - 1;
+}
 
-	prepare_numbers();
-	if (!(chunk->defined_kinds >> action->kind & 1))
-		*last = (struct action){.type = ""};
+/* A field is left empty if it is as in `last`. */
+static void write_action(struct strbuf *out, const struct action *action, const struct action *last)
+{
 	strbuf_add(out, "a\t");
 	strbuf_add(out, action_kind_words[action->kind]);
 
@@ -114,9 +115,33 @@ uint32_t chunk_define_action(struct chunk_writer *chunk, const struct action *ac
 	while (out->data[out->length - 1] == '\t')
 		out->length--;
 	strbuf_char(out, '\n');
-	*last = *action;
-	chunk->defined_kinds |= 1U << action->kind;
-	return chunk->action_count++;
+}
+
+static int most_used_first(const void *left, const void *right)
+{
+	const struct chunk_action *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return a->uses != b->uses ? COMPARE(b->uses, a->uses) : COMPARE(a, b);
+}
+
+static void write_actions(struct chunk_writer *chunk, struct strbuf *out)
+{
+	static const struct action blank = {.type = ""};
+	const struct action *last[ACTION_KINDS] = {0};
+	VEC(struct chunk_action *) order = {0};
+
+	vec_each(defined, &chunk->actions)
+		*vec_add(&order) = defined;
+	if (order.count > ONE_DIGIT_NUMBERS)
+		vec_sort(&order, most_used_first);
+	for (uint32_t i = 0; i < order.count; i++) {
+		const struct action *action = &order.at[i]->action;
+
+		write_action(out, action, last[action->kind] ? last[action->kind] : &blank);
+		last[action->kind] = action;
+		order.at[i]->written_as = i;
+	}
+	vec_release(&order);
 }
 
 void chunk_add_note(struct chunk_writer *chunk, struct chunk_item *span, struct chunk_note note)
@@ -144,10 +169,11 @@ static inline char *end_line(char *at, const struct chunk_writer *chunk,
 	uint32_t link = item->first_note;
 
 	if (item->first_action)
-		at = put_field(at, item->first_action - 1U);
+		at = put_field(at, chunk->actions.at[item->first_action - 1].written_as);
 	for (; link; link = chunk->notes.at[link - 1].next)
 		if (chunk->notes.at[link - 1].latency_ns < 0)
-			at = put_field(at, chunk->notes.at[link - 1].number);
+			at = put_field(
+				at, chunk->actions.at[chunk->notes.at[link - 1].number].written_as);
 	*at++ = '\n';
 	return at;
 }
@@ -237,12 +263,17 @@ void chunk_write(struct chunk_writer *chunk, uint32_t thread, struct strbuf *out
 					? chunk->items[0].time_ns
 					: chunk->closings.at[chunk->closings.count - 1].time_ns};
 	size_t lines = 2 + chunk->count + chunk->closings.count + chunk->notes.count;
-	char *head = strbuf_room(out, lines * LINE_BYTES + chunk->definitions.length);
-	char *body = head + LINE_BYTES, *at = body;
+	size_t start = out->length;
 
 	prepare_numbers();
-	if (chunk->definitions.length)
-		at = mempcpy(at, chunk->definitions.data, chunk->definitions.length);
+	/* The first line is known last, so room is left for it. */
+	strbuf_room(out, LINE_BYTES);
+	out->length += LINE_BYTES;
+	write_actions(chunk, out);
+
+	char *at = strbuf_room(out, lines * LINE_BYTES);
+	char *head = out->data + start, *body = head + LINE_BYTES;
+
 	at = put_items(put_closings(at, chunk), chunk, &extent);
 	*at++ = LINE_CHUNK_END;
 	*at++ = '\n';
@@ -251,13 +282,13 @@ void chunk_write(struct chunk_writer *chunk, uint32_t thread, struct strbuf *out
 	*head++ = '\n';
 	memmove(head, body, (size_t)(at - body));
 	out->length = (size_t)(head - out->data + (at - body));
-	chunk->count = chunk->action_count = chunk->defined_kinds = 0;
-	chunk->closings.count = chunk->notes.count = chunk->definitions.length = 0;
+	chunk->count = 0;
+	chunk->closings.count = chunk->notes.count = chunk->actions.count = 0;
 }
 
 void chunk_release(struct chunk_writer *chunk)
 {
 	vec_release(&chunk->closings);
 	vec_release(&chunk->notes);
-	strbuf_release(&chunk->definitions);
+	vec_release(&chunk->actions);
 }

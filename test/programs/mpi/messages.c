@@ -24,6 +24,15 @@ SCENARIO(sizes)
 	send_to_1(1, 5000);
 }
 
+/* Many different messages once, and after them one size very often. */
+SCENARIO(mostly_alike)
+{
+	for (int round = 0; round < 2; round++)
+		for (int bytes = 1; bytes <= 100; bytes++)
+			send_to_1(1, bytes);
+	send_to_1(500, 1000);
+}
+
 static void end_four(int way, MPI_Request *requests)
 {
 	int index, flag, done, indices[4], left = 4;
