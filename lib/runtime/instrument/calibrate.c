@@ -43,12 +43,10 @@ void calibrate(struct rt_thread *thread)
 	struct shm_call *root = calls_note(thread, 0, CALL_ROOT);
 	struct shm_call *node =
 		root ? calls_step(thread, root, (uintptr_t)instrumented, CALL_FUNCTION, 0) : NULL;
-	struct shm_function *function = hpcprof_rt_alloc(thread, sizeof(*function));
 
-	if (!node || !function)
+	if (!node)
 		return;
-	function->calls_to_review = INT64_MAX;
-	node->detail = rt_offset(thread, function);
+	function_call(node)->allowance = UINT32_MAX;
 	node->frame_bytes = 0;
 
 	struct shm_call *current = thread->current;

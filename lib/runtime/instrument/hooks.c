@@ -36,13 +36,12 @@ ALWAYS_INLINE void enter_untimed(struct rt_thread *thread, struct span *span, st
 ALWAYS_INLINE void enter_timed(struct span *span, struct shm_call *node, bool may_trace)
 {
 	struct rt_thread *thread = &hpcprof_rt_thread;
-	struct shm_function *function = rt_at(thread, node->detail);
 	struct moment now = calls_now(thread);
 
 	if (likely(!now.paused)) {
 		node->count++;
 		function_call(node)->timed_count++;
-		function->calls_to_review--;
+		function_call(node)->allowance--;
 	}
 	calls_charge(thread, rt_offset(thread, node), now);
 	push(thread, span, node, true);
@@ -56,16 +55,18 @@ OUT_OF_LINE void enter_traced(struct span *span, struct shm_call *node)
 	enter_timed(span, node, true);
 }
 
+OUT_OF_LINE void enter_unknown(struct span *span);
+
 OUT_OF_LINE void enter_after_review(struct span *span, struct shm_call *node)
 {
+	if (!node->detail)
+		return enter_unknown(span);
 	throttle_review(&hpcprof_rt_thread, node);
 	if (node->untimed)
 		enter_untimed(&hpcprof_rt_thread, span, node);
 	else
 		enter_traced(span, node);
 }
-
-OUT_OF_LINE void enter_unknown(struct span *span);
 
 OUT_OF_LINE void enter_to_time(struct shm_call *node)
 {
@@ -75,12 +76,7 @@ OUT_OF_LINE void enter_to_time(struct shm_call *node)
 	/* A function that calls itself stays in its node, so the clock has nothing to tell. */
 	if (node == thread->current && !trace_is_on(thread))
 		return enter_untimed(thread, span, node);
-	if (unlikely(!node->detail))
-		return enter_unknown(span);
-
-	const struct shm_function *function = rt_at(thread, node->detail);
-
-	if (unlikely(function->calls_to_review < 0 || PEEK(function->excluded)))
+	if (unlikely(!function_call(node)->allowance))
 		return enter_after_review(span, node);
 	return trace_is_on(thread) ? enter_traced(span, node) : enter_timed(span, node, false);
 }

@@ -15,7 +15,10 @@ static inline struct shm_function_call *function_call(const struct shm_call *cal
 
 /* Joins a new node to the thread's record of its function. False if memory is full. */
 bool throttle_register(struct rt_thread *thread, struct shm_call *call);
-/* Makes the node untimed if its function is excluded, or has become too small to time. */
+/*
+ * For a node with no allowance left. Makes it untimed if its function is excluded, or has become
+ * too small to time; else gives it more. Other calls thus stay off the function's cache line.
+ */
 void throttle_review(struct rt_thread *thread, struct shm_call *call);
 
 /* skipped.c: functions that were left without a return. */

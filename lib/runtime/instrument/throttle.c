@@ -6,6 +6,9 @@
  */
 #include "runtime/instrument/instrument.h"
 
+/* A node's allowance grows with its calls, so that an exclusion is still noticed soon. */
+enum { ALLOWANCE_SHARE = 4, ALLOWANCE_LIMIT = 1024 };
+
 static struct shm_call *call_at(const struct rt_thread *thread, shm_offset offset)
 {
 	return offset ? rt_at(thread, offset) : NULL;
@@ -65,14 +68,11 @@ static void stop_timing(struct rt_thread *thread, struct shm_function *function)
 	}
 }
 
-void throttle_review(struct rt_thread *thread, struct shm_call *reviewed)
+static void weigh(struct rt_thread *thread, struct shm_function *function)
 {
 	const struct shm_calls *part = calls_part(thread);
-	struct shm_function *function = rt_at(thread, reviewed->detail);
 	uint64_t calls = 0, outermost_calls = 0, ticks = 0;
 
-	if (function->excluded)
-		return stop_timing(thread, function);
 	each_call_of(call, thread, function)
 	{
 		calls += function_call(call)->timed_count;
@@ -87,4 +87,37 @@ void throttle_review(struct rt_thread *thread, struct shm_call *reviewed)
 		stop_timing(thread, function);
 	/* Ever rarer, so that the reviews' cost stays a small share. */
 	function->calls_to_review = calls / 2;
+}
+
+static void take_allowances_back(const struct rt_thread *thread, struct shm_function *function)
+{
+	each_call_of(call, thread, function)
+	{
+		function->calls_to_review += function_call(call)->allowance;
+		function_call(call)->allowance = 0;
+	}
+}
+
+void throttle_review(struct rt_thread *thread, struct shm_call *call)
+{
+	struct shm_function *function = rt_at(thread, call->detail);
+
+	if (function->excluded)
+		return stop_timing(thread, function);
+	if (function->calls_to_review < 0) {
+		take_allowances_back(thread, function);
+		function->is_near_review = function->calls_to_review >= 0;
+		if (!function->is_near_review)
+			weigh(thread, function);
+	}
+
+	uint64_t further =
+		function->is_near_review ? 0 : function_call(call)->timed_count / ALLOWANCE_SHARE;
+
+	if (further > ALLOWANCE_LIMIT)
+		further = ALLOWANCE_LIMIT;
+	if (further > (uint64_t)function->calls_to_review)
+		further = function->calls_to_review;
+	function_call(call)->allowance = 1 + further;
+	function->calls_to_review -= function_call(call)->allowance;
 }

@@ -52,6 +52,7 @@ enum wait_reason { WAITS_FOR_TASKS, WAITS_AT_BARRIER, WAITS_FOR_LOCK, WAIT_REASO
 struct shm_function_call {
 	uint64_t timed_count; /* the calls that read the clock */
 	shm_offset same_function; /* the thread's next node of this function */
+	uint32_t allowance; /* calls taken in advance from its function's calls_to_review */
 };
 
 /* Follows a CALL_PARALLEL node. */
@@ -71,6 +72,7 @@ struct shm_function {
 	int64_t calls_to_review; /* the runtime decides on throttling when it falls below 0 */
 	_Atomic bool excluded; /* set by the collector */
 	bool throttled;
+	bool is_near_review; /* so its nodes get one call at a time */
 	shm_offset older;
 	shm_offset newest_call; /* the first of the list of its nodes */
 };
