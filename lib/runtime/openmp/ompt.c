@@ -73,11 +73,16 @@ static void parallel_end(ompt_data *parallel, UNUSED ompt_data *task, UNUSED int
 	team_close(parallel->pointer);
 }
 
+/* That of the thread's last region. Most regions reuse it. */
+static __thread const ompt_data *last_parallel;
+
 static void implicit_task(int endpoint, ompt_data *parallel, UNUSED ompt_data *task,
 			  unsigned threads, unsigned index, int flags)
 {
-	if (endpoint == SCOPE_BEGIN && flags & TASK_IMPLICIT)
-		team_join(parallel->pointer, index, threads, (uintptr_t)__builtin_dwarf_cfa());
+	if (endpoint != SCOPE_BEGIN || !(flags & TASK_IMPLICIT))
+		return;
+	last_parallel = parallel;
+	team_join(parallel->pointer, index, threads, (uintptr_t)__builtin_dwarf_cfa());
 }
 
 static void sync_region_wait(int kind, int endpoint, UNUSED ompt_data *parallel,
@@ -88,8 +93,11 @@ static void sync_region_wait(int kind, int endpoint, UNUSED ompt_data *parallel,
 					  : WAITS_AT_BARRIER;
 
 	if (endpoint == SCOPE_BEGIN)
-		wait_begin(reason);
-	else if (!team_leave_if_ended())
+		return wait_begin(reason);
+	/* A worker that wakes needs two lines from its opener's cache, which can travel together.
+	 */
+	__builtin_prefetch(last_parallel);
+	if (!team_leave_if_ended())
 		wait_end(reason);
 }
 
