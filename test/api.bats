@@ -161,6 +161,26 @@ need_page_faults() {
 	between "$(region raises total_s)" 0 0.09
 }
 
+@test "Python's regions count alike by the runtime's own methods and by ctypes, and leak nothing" {
+	python_module
+	profile python3 - <<-'END' >out
+		import contextlib, sys, hpcprof
+		solve = hpcprof.region("solve")
+		before = sys.getrefcount(solve), sys.getrefcount(None)
+		for _ in range(10000):
+		    with solve:
+		        pass
+		print(type(type(solve).__exit__).__name__, sys.getrefcount(solve) - before[0],
+		      abs(sys.getrefcount(None) - before[1]) < 100)
+		with contextlib.ExitStack() as stack:
+		    print(stack.enter_context(solve) is solve)
+	END
+	same "$(xargs <out) $(region solve calls)" "method_descriptor 0 True True 10001"
+	sed -i s/hpcprof_python_method/an_older_runtime_lacks_it/ hpcprof.py
+	same "$(profile --paused python3 module.py)" 0.1
+	same "$(region step calls) $(region step parent) $(region raises calls)" "5 größe 1"
+}
+
 @test "enable and disable act on counters under stat and run, from each language" {
 	need_page_faults
 	compile gcc api/control.c

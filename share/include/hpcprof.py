@@ -22,7 +22,7 @@ __all__ = ["region", "region_begin", "region_end", "enable", "disable"]
 # This and the table mirror hpcprof.h, which explains them. The calls are too short to be worth
 # releasing the interpreter's lock.
 _GREETING = 0x6870
-_FUNCTION = ctypes.PYFUNCTYPE(None)
+_FUNCTION = ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_size_t)
 
 
 class _Table(ctypes.Structure):
@@ -46,43 +46,51 @@ def _find_runtime():
 
 
 _runtime = _find_runtime()
-_begin = _end = None
-if _runtime:
-    _begin, _end = _runtime.region_begin, _runtime.region_end
-    # Converting the arguments takes longer than the call, so each region does that once.
-    _begin.argtypes = _end.argtypes = None
 
 
-class _Region:
-    __slots__ = ("_name",)
+class _Region(bytes):
+    """The name, encoded."""
 
-    def __init__(self, name):
-        text = name.encode("utf-8", "backslashreplace")
-        self._name = (ctypes.c_char_p.from_param(text), ctypes.c_size_t.from_param(len(text)))
+    __slots__ = ()
 
     def __enter__(self):
-        if _begin:
-            _begin(*self._name)
+        if _runtime:
+            _runtime.region_begin(self, len(self))
         return self
 
     def __exit__(self, kind, value, traceback):
-        if _end:
-            _end(*self._name)
+        if _runtime:
+            _runtime.region_end(self, len(self))
 
     def __call__(self, function):
         if not _runtime:
             return function
-        name = self._name
 
         @functools.wraps(function)
         def measured(*args, **keywords):
-            _begin(*name)
-            try:
+            with self:
                 return function(*args, **keywords)
-            finally:
-                _end(*name)
 
         return measured
+
+
+def _adopt_quick_methods():
+    """On CPython the runtime has a region's methods in C, which spares it the calls by ctypes."""
+    pointer, any_object = ctypes.c_void_p, ctypes.py_object
+    try:
+        program = ctypes.PyDLL(None)
+        find = ctypes.PYFUNCTYPE(pointer, ctypes.c_char_p, pointer)(("hpcprof_python_method", program))
+        bind = ctypes.PYFUNCTYPE(any_object, any_object, pointer)(("PyDescr_NewMethod", program))
+    except AttributeError:
+        return
+    for name in ("__enter__", "__exit__"):
+        method = find(name.encode(), id(None))
+        if method:
+            setattr(_Region, name, bind(_Region, method))
+
+
+if _runtime:
+    _adopt_quick_methods()
 
 
 @functools.lru_cache(maxsize=4096)
@@ -90,19 +98,19 @@ def region(name):
     """A region for a `with` statement, or for each call of a function that it decorates."""
     if not isinstance(name, str):
         raise TypeError('a region needs a name, as in hpcprof.region("solve")')
-    return _Region(name)
+    return _Region(name, "utf-8", "backslashreplace")
 
 
 def region_begin(name):
     """Begins a region, which must end on the same thread. Regions may nest or overlap."""
-    if _begin:
-        _begin(*region(name)._name)
+    if _runtime:
+        region(name).__enter__()
 
 
 def region_end(name):
     """Ends the innermost open region of that name."""
-    if _end:
-        _end(*region(name)._name)
+    if _runtime:
+        region(name).__exit__(None, None, None)
 
 
 def _tell_stat(command):
