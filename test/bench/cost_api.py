@@ -1,35 +1,31 @@
-"""Cost of a `region` as the manual writes it, an `empty` with, or two calls of C by `ctypes`."""
+"""Cost of a `region` as the manual writes it, of a `decorated` call, or of an `empty` with."""
 import contextlib
-import ctypes
 import sys
-import time
 
 import hpcprof
+from cost import report_cost
 
-COUNT = 500000
 
-
-def region():
-    for _ in range(COUNT):
+def region(count):
+    for _ in range(count):
         with hpcprof.region("solve"):
             pass
 
 
-def empty():
-    for _ in range(COUNT):
+def empty(count):
+    for _ in range(count):
         with contextlib.nullcontext():
             pass
 
 
-def foreign():
-    length = ctypes.PyDLL(None).strnlen
-    length.restype = None
-    name = (ctypes.c_char_p.from_param(b""), ctypes.c_size_t.from_param(0))
-    for _ in range(COUNT):
-        length(*name)
-        length(*name)
+def decorated(count):
+    for _ in range(count):
+        solve()
 
 
-start = time.process_time()
-{"region": region, "empty": empty, "ctypes": foreign}[sys.argv[1]]()
-print("ns_per_op %.2f" % ((time.process_time() - start) * 1e9 / COUNT))
+@hpcprof.region("solve")
+def solve():
+    pass
+
+
+report_cost(globals()[sys.argv[1]], int(sys.argv[2]))

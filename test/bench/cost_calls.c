@@ -1,8 +1,6 @@
 /* Cost of one function call under -finstrument-functions or -pg: tiny functions nested 3 deep;
  * argv[1] iterations of 3 calls. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
+#include "cost.h"
 
 static volatile long sink;
 
@@ -22,17 +20,14 @@ __attribute__((noinline)) void outer(long i)
 	sink = i + 2;
 }
 
+static void call(long iterations)
+{
+	for (long i = 0; i < iterations; i++)
+		outer(i);
+}
+
 int main(int argc, char **argv)
 {
-	long n = argc > 1 ? atol(argv[1]) : 1000000;
-	struct timespec t0, t1;
-
-	clock_gettime(CLOCK_MONOTONIC, &t0);
-	for (long i = 0; i < n; i++)
-		outer(i);
-	clock_gettime(CLOCK_MONOTONIC, &t1);
-
-	double ns = (t1.tv_sec - t0.tv_sec) * 1e9 + (t1.tv_nsec - t0.tv_nsec);
-	printf("ns_per_op %.2f\n", ns / (3.0 * n));
+	report_cost(0, call, argc > 1 ? atol(argv[1]) : 1000000, 3);
 	return 0;
 }

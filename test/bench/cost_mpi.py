@@ -2,6 +2,7 @@
 import array
 import sys
 
+from cost import report_cost
 from mpi4py import MPI
 
 
@@ -15,7 +16,4 @@ def talk_to_self(iterations):
         alone.Allreduce(received, total)
 
 
-ITERATIONS = int(sys.argv[1])
-start = MPI.Wtime()
-talk_to_self(ITERATIONS)
-print("ns_per_op %.2f" % ((MPI.Wtime() - start) * 1e9 / 4 / ITERATIONS))
+report_cost(talk_to_self, int(sys.argv[1]), operations=4)

@@ -4,13 +4,16 @@
  */
 #include <mpi.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "cost.h"
 
 enum { THREADS = 2, OUTSTANDING = 10000 };
 
+static const char *kind;
 static long iterations;
+static MPI_Comm comms[THREADS];
+static MPI_Request pending[OUTSTANDING];
 
 /* Four calls an iteration. */
 static void *talk_to_self(void *comm_pointer)
@@ -29,7 +32,7 @@ static void *talk_to_self(void *comm_pointer)
 	return NULL;
 }
 
-static void talk_in_threads(MPI_Comm *comms)
+static void talk_in_threads(void)
 {
 	pthread_t threads[THREADS];
 
@@ -52,19 +55,34 @@ static void ping_pong(void)
 	}
 }
 
+static void loop(long count)
+{
+	int done;
+
+	iterations = count;
+	if (!strcmp(kind, "threads"))
+		talk_in_threads();
+	else if (!strcmp(kind, "outstanding"))
+		talk_to_self(comms);
+	else if (!strcmp(kind, "pingpong"))
+		ping_pong();
+	else
+		for (long i = 0; i < count; i++)
+			MPI_Test(pending, &done, MPI_STATUS_IGNORE);
+}
+
 int main(int argc, char **argv)
 {
-	static MPI_Request pending[OUTSTANDING];
 	static int slots[OUTSTANDING];
-	const char *kind = argc == 3 ? argv[1] : "";
+
+	if (argc != 3)
+		return 2;
+	kind = argv[1];
+
 	int threads = !strcmp(kind, "threads"), tests = !strcmp(kind, "test");
 	int pending_count = !strcmp(kind, "outstanding") ? OUTSTANDING : tests;
-	int level, rank, done, operations = 4;
-	MPI_Comm comms[THREADS];
+	int level, rank;
 
-	if (!*kind)
-		return 2;
-	iterations = atol(argv[2]);
 	MPI_Init_thread(&argc, &argv, threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &level);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	for (int i = 0; i < THREADS; i++)
@@ -72,23 +90,7 @@ int main(int argc, char **argv)
 	for (int i = 0; i < pending_count; i++)
 		MPI_Irecv(&slots[i], 1, MPI_INT, 0, 1, comms[1], &pending[i]);
 	MPI_Barrier(MPI_COMM_WORLD);
-
-	double start = MPI_Wtime();
-
-	if (threads) {
-		talk_in_threads(comms);
-	} else if (tests) {
-		operations = 1;
-		for (long i = 0; i < iterations; i++)
-			MPI_Test(pending, &done, MPI_STATUS_IGNORE);
-	} else if (pending_count) {
-		talk_to_self(comms);
-	} else {
-		operations = 2;
-		ping_pong();
-	}
-	if (rank == 0)
-		printf("ns_per_op %.2f\n", (MPI_Wtime() - start) * 1e9 / operations / iterations);
+	report_cost(rank, loop, atol(argv[2]), tests ? 1 : !strcmp(kind, "pingpong") ? 2 : 4);
 	for (int i = 0; i < pending_count; i++)
 		MPI_Send(&rank, 1, MPI_INT, 0, 1, comms[1]);
 	MPI_Waitall(pending_count, pending, MPI_STATUSES_IGNORE);

@@ -1,17 +1,16 @@
-/* Cost of an empty OpenMP region of two threads. */
-#include <omp.h>
-#include <stdio.h>
+/* Cost of an empty OpenMP region of two threads. Usage: cost_parallel COUNT */
+#include "cost.h"
 
-enum { REGIONS = 100000 };
-
-int main(void)
+static void open_regions(long count)
 {
-	double start = omp_get_wtime();
-
-	for (int i = 0; i < REGIONS; i++) {
+	for (long i = 0; i < count; i++) {
 #pragma omp parallel num_threads(2)
 		__asm__ volatile("");
 	}
-	printf("ns_per_op %.2f\n", (omp_get_wtime() - start) * 1e9 / REGIONS);
+}
+
+int main(int argc, char **argv)
+{
+	report_cost(0, open_regions, argc > 1 ? atol(argv[1]) : 100000, 1);
 	return 0;
 }

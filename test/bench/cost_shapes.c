@@ -1,9 +1,8 @@
 /* Cost of an instrumented call in programs of awkward shapes: argv[1] is wide, scattered, direct or
  * mutual, and argv[2] the number of calls. */
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
+
+#include "cost.h"
 
 enum { FUNCTIONS = 4096, DEPTH = 1000 };
 
@@ -51,14 +50,12 @@ static __attribute__((noinline)) void pong(int depth)
 	sink = -depth;
 }
 
-int main(int argc, char **argv)
-{
-	const char *shape = argc > 1 ? argv[1] : "wide";
-	long calls = argc > 2 ? atol(argv[2]) : 10000000;
-	unsigned long long random = 1;
-	struct timespec start, end;
+static const char *shape;
 
-	clock_gettime(CLOCK_MONOTONIC, &start);
+static void call(long calls)
+{
+	unsigned long long random = (unsigned long long)sink;
+
 	if (!strcmp(shape, "wide")) {
 		for (long i = 0; i < calls; i += FUNCTIONS) {
 			EACH(CALL)
@@ -70,8 +67,11 @@ int main(int argc, char **argv)
 		for (long i = 0; i < calls; i += DEPTH)
 			(!strcmp(shape, "direct") ? direct : ping)(DEPTH);
 	}
-	clock_gettime(CLOCK_MONOTONIC, &end);
-	printf("ns_per_op %.2f\n",
-	       ((end.tv_sec - start.tv_sec) * 1e9 + (end.tv_nsec - start.tv_nsec)) / calls);
+}
+
+int main(int argc, char **argv)
+{
+	shape = argc > 1 ? argv[1] : "wide";
+	report_cost(0, call, argc > 2 ? atol(argv[2]) : 10000000, 1);
 	return 0;
 }

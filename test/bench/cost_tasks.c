@@ -5,18 +5,18 @@
  * every thread makes them and runs each at once.
  */
 #include <omp.h>
-#include <stdio.h>
-#include <stdlib.h>
+
+#include "cost.h"
 
 enum { BATCH = 16 };
 
 /* Returns whether all of them ran. */
 static int run_tasks(long count, int are_queued)
 {
+	/* uftrace crashes in a function that aligns its stack. */
 	struct {
-		_Alignas(64) long count;
+		long count, padding[15];
 	} slots[BATCH] = {0};
-	double start = omp_get_wtime();
 
 	for (long i = 0; i < count; i++) {
 #pragma omp task firstprivate(i) shared(slots) if (are_queued)
@@ -26,20 +26,23 @@ static int run_tasks(long count, int are_queued)
 		}
 	}
 #pragma omp taskwait
-	if (omp_get_thread_num() == 0)
-		printf("ns_per_op %.2f\n", (omp_get_wtime() - start) * 1e9 / count);
 	for (int i = 0; i < BATCH; i++)
 		count -= slots[i].count;
 	return count == 0;
 }
 
-int main(int argc, char **argv)
-{
-	long count = argc > 1 ? atol(argv[1]) : 1000000;
-	int own = argc > 2, failures = 0;
+static int own, failures;
 
+static void run_team(long count)
+{
 #pragma omp parallel reduction(+ : failures)
 	if (own || omp_get_thread_num() == 0)
 		failures += !run_tasks(count, !own);
+}
+
+int main(int argc, char **argv)
+{
+	own = argc > 2;
+	report_cost(0, run_team, argc > 1 ? atol(argv[1]) : 1000000, 1);
 	return failures;
 }

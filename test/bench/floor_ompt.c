@@ -1,4 +1,4 @@
-/* The least that times OpenMP's tasks on libomp: a tool that only reads the clock at each event. */
+/* The least that times OpenMP on libomp: a tool that only reads the clock at each event. */
 #include <omp-tools.h>
 
 #include "runtime/layout/shm.h"
@@ -16,6 +16,9 @@ static int initialize(ompt_function_lookup_t lookup, UNUSED int device, UNUSED o
 {
 	ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
 
+	set(ompt_callback_parallel_begin, read_clock);
+	set(ompt_callback_parallel_end, read_clock);
+	set(ompt_callback_implicit_task, read_clock);
 	set(ompt_callback_task_create, read_clock);
 	set(ompt_callback_task_schedule, read_clock);
 	set(ompt_callback_sync_region_wait, read_clock);

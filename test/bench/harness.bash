@@ -89,6 +89,21 @@ in_turns() {
 	done
 }
 
+# measure_in_turns NAME COMMAND [NAME COMMAND]...: as measure(), for workloads that use cost.h. Each
+# process has a speed of its own, from where its memory lies, so they start afresh each round.
+measure_in_turns() {
+	local pairs=("$@") round i
+	rm -f ./*.differences ./*.ratios .measured.*
+	for ((round = 0; round < ROUNDS; round++)); do
+		eval "${BEFORE:-:}"
+		in_turns "$@"
+		cat "$1.turns" >>".measured.$1"
+	done
+	for ((i = 0; i < $#; i += 2)); do
+		median[${pairs[i]}]=$(calc "$(middle ".measured.$1") + $(middle "${pairs[i]}.differences")")
+	done
+}
+
 # row FEATURE UNIT OURS PEER THEIRS TARGET [PEAK_BYTES]: see README.md.
 row() {
 	awk -v feature="$1" -v unit="$2" -v ours="$3" -v peer="$4" -v theirs="$5" -v target="$6" -v peak="${7:-}" '

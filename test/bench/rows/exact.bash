@@ -1,18 +1,24 @@
 # What exact measurement adds: instrumented functions, regions, tasks and OpenMP.
 # shellcheck disable=SC2154 # measure() sets median
 
-# instrumented_rows LABEL SHORT LONG: two commands. The long one is mostly past the start of throttling.
+# build_cost_library: cost.h as ./libcost.so, for Python and Fortran.
+build_cost_library() {
+	cc -O2 -shared -fPIC -o libcost.so -include "$BENCH/cost.h" -x c /dev/null
+	cp "$BENCH/cost.py" .
+}
+
+# instrumented_rows LABEL COMMAND
 instrumented_rows() {
-	local peer
 	printf '%s\n' BEGIN_INCLUDE_LIST main END_INCLUDE_LIST >main.tau
-	BEFORE='rm -rf uftrace.data*' measure ns_per_op plain "$2" timed "hpcprof run -q --no-throttle $2" \
-		uftrace "uftrace record --no-libcall --max-stack 2000 $2"
-	peer=$(added uftrace)
-	row "timed call$1" ns "$(added timed)" uftrace "$peer" 4x
-	measure ns_per_op plain "$3" throttled "hpcprof run -q --throttle-calls 100 --throttle-us 1000 $3" \
-		excluded "hpcprof run -q --no-throttle --select main.tau $3"
-	row "throttled call$1" ns "$(added throttled)" uftrace "$peer" "<5"
-	row "excluded call$1" ns "$(added excluded)" uftrace "$peer" "<5"
+	cc -O2 -D_GNU_SOURCE -I"$ROOT/lib" -shared -fPIC -o floor.so "$BENCH/floor_hooks.c"
+	BEFORE='rm -rf hpcprof.data uftrace.data*' measure_in_turns plain "$2" floor "env LD_PRELOAD=./floor.so $2" \
+		throttled "hpcprof run -q --throttle-calls 10 --throttle-us 1000 $2" \
+		excluded "hpcprof run -q --no-throttle --select main.tau $2" \
+		timed "hpcprof run -q --no-throttle $2" uftrace "uftrace record --no-libcall --max-stack 2000 $2"
+	row "timed call$1" ns "$(added timed)" uftrace "$(added uftrace)" 4x
+	row "floor of that call: hooks that only read the clock" ns "$(added floor)" "" "" ""
+	row "throttled call$1" ns "$(added throttled)" uftrace "$(added uftrace)" "<5"
+	row "excluded call$1" ns "$(added excluded)" uftrace "$(added uftrace)" "<5"
 }
 
 build_api() {
@@ -22,19 +28,19 @@ build_api() {
 bench_instrumented() {
 	need uftrace
 	cc -O2 -finstrument-functions -o calls "$BENCH/cost_calls.c"
-	instrumented_rows "" "./calls 1000000" "./calls 10000000"
+	instrumented_rows "" "./calls 70000"
 	build_api
-	measure ns_per_op clock './api clock 5000000'
+	measure ns_per_op clock './api clock 200000'
 	row "floor of a timed call: two readings of the clock" ns "$(calc "2 * ${median[clock]}")" "" "" ""
 }
 
 bench_instrumented_shapes() {
 	need uftrace
 	cc -O2 -finstrument-functions -o shapes "$BENCH/cost_shapes.c"
-	instrumented_rows ", 4,096 functions in turn" "./shapes wide 3000000" "./shapes wide 40000000"
-	instrumented_rows ", 4,096 functions at random" "./shapes scattered 3000000" "./shapes scattered 20000000"
-	instrumented_rows ", direct recursion 1,000 deep" "./shapes direct 3000000" "./shapes direct 20000000"
-	instrumented_rows ", mutual recursion 1,000 deep" "./shapes mutual 3000000" "./shapes mutual 20000000"
+	instrumented_rows ", 4,096 functions in turn" "./shapes wide 204800"
+	instrumented_rows ", 4,096 functions at random" "./shapes scattered 200000"
+	instrumented_rows ", direct recursion 1,000 deep" "./shapes direct 200000"
+	instrumented_rows ", mutual recursion 1,000 deep" "./shapes mutual 200000"
 }
 
 # api_rows LABEL REGION_COMMAND TASK_COMMAND
@@ -59,24 +65,32 @@ bench_api_fortran() {
 	api_rows ", Fortran" "./api region" "./api task"
 }
 
+# Under hpcprof a region runs no Python code, and so takes less time than without. The row therefore
+# holds its whole time against what cProfile adds.
 bench_api_python() {
 	need python3
-	cp "$BUILD/include/hpcprof.py" "$BENCH/cost_api.py" .
-	measure ns_per_op empty 'python3 cost_api.py empty' plain 'python3 cost_api.py region' \
-		ours 'hpcprof run -q python3 cost_api.py region' floor 'python3 cost_api.py ctypes' \
-		peer 'python3 -m cProfile -o profile cost_api.py empty'
-	row "region, Python" ns "$(added ours)" "cProfile, empty with" \
-		"$(calc "${median[peer]} - ${median[empty]}")" 2x
-	row "floor of a region from Python: two calls by ctypes" ns "${median[floor]}" "" "" ""
-	row "region without hpcprof, Python" ns "${median[plain]}" "an empty with" "${median[empty]}" ""
+	local loop='cost_api.py' python
+	python=$(python3 -c 'import sys; print(sys.executable)')
+	build_cost_library
+	cp "$BUILD/include/hpcprof.py" "$BENCH/$loop" .
+	measure_in_turns plain "$python $loop empty 20000" peer "$python -m cProfile -o profile $loop empty 20000" \
+		alone "$python $loop region 20000" ours "hpcprof run -q $python $loop region 20000"
+	row "region, Python, its whole time" ns "${median[ours]}" "cProfile, empty with" "$(added peer)" 2x
+	row "region without hpcprof, Python" ns "${median[alone]}" "an empty with" "${median[plain]}" ""
+	measure_in_turns plain "$python $loop decorated 20000" ours "hpcprof run -q $python $loop decorated 20000" \
+		peer "$python -m cProfile -o profile $loop decorated 20000"
+	row "region as a decorator, Python" ns "$(added ours)" cProfile "$(added peer)" ""
 }
 
-# openmp_row FEATURE TARGET THREADS WORKLOAD PEER PEER_COMMAND
+# openmp_row FEATURE TARGET THREADS WORKLOAD PEER PEER_COMMAND [CONSTRUCT]: with a CONSTRUCT, its floor too.
 openmp_row() {
-	local team="env OMP_NUM_THREADS=$3 OMP_PROC_BIND=true"
-	BEFORE='rm -rf hpcprof.data uftrace.data* ./*_trace' measure ns_per_op plain "$team $4" \
-		ours "$team hpcprof run -q $4" peer "$team $6"
+	# Threads that are left spinning would take a core from the next turn.
+	local team="env OMP_NUM_THREADS=$3 OMP_PROC_BIND=true KMP_BLOCKTIME=1 GOMP_SPINCOUNT=30000" floor=()
+	[ -z "${7:-}" ] || floor=(floor "$team OMP_TOOL_LIBRARIES=./floor.so $4")
+	BEFORE='rm -rf hpcprof.data uftrace.data* ./*_trace' measure_in_turns plain "$team $4" \
+		ours "$team hpcprof run -q $4" "${floor[@]}" peer "$team $6"
 	row "$1, team of $3" ns "$(added ours)" "$5" "$(added peer)" "$2"
+	[ -z "${7:-}" ] || row "floor of that $7: OMPT's calls, each reading the clock" ns "$(added floor)" "" "" ""
 }
 
 # EZTrace sees no tasks on libgomp. uftrace records their making, their bodies and the waits.
@@ -85,9 +99,9 @@ bench_openmp_libgomp() {
 	gcc -O2 -fopenmp -o tasks "$BENCH/cost_tasks.c"
 	gcc -O2 -fopenmp -pg -o tasks-pg "$BENCH/cost_tasks.c"
 	gcc -O2 -fopenmp -o regions "$BENCH/cost_parallel.c"
-	openmp_row "OpenMP task, libgomp" "<80, 2x" 1 './tasks 500000' uftrace 'uftrace record ./tasks-pg 500000'
-	openmp_row "OpenMP task, libgomp" "<80, 2x" 2 './tasks 500000' uftrace 'uftrace record ./tasks-pg 500000'
-	openmp_row "OpenMP region, libgomp" 2x 2 ./regions EZTrace 'eztrace -t openmp ./regions'
+	openmp_row "OpenMP task, libgomp" "<80, 2x" 1 './tasks 20000' uftrace 'uftrace record ./tasks-pg 20000'
+	openmp_row "OpenMP task, libgomp" "<80, 2x" 2 './tasks 20000' uftrace 'uftrace record ./tasks-pg 20000'
+	openmp_row "OpenMP region, libgomp" 2x 2 './regions 5000' EZTrace 'eztrace -t openmp ./regions 5000'
 }
 
 # Two threads that steal empty tasks from each other vary by more than measuring costs.
@@ -95,12 +109,9 @@ bench_openmp_libomp() {
 	need clang eztrace
 	clang -O2 -fopenmp -o tasks "$BENCH/cost_tasks.c"
 	clang -O2 -fopenmp -o regions "$BENCH/cost_parallel.c"
-	openmp_row "OpenMP task, libomp" "<80, 2x" 1 './tasks 500000' EZTrace 'eztrace -t ompt ./tasks 500000'
-	openmp_row "OpenMP task, libomp, run at once" "<80, 2x" 2 './tasks 500000 own' \
-		EZTrace 'eztrace -t ompt ./tasks 500000 own'
 	clang -O2 -D_GNU_SOURCE -I"$ROOT/lib" -shared -fPIC -o floor.so "$BENCH/floor_ompt.c"
-	OMP_NUM_THREADS=2 OMP_PROC_BIND=true measure ns_per_op plain './tasks 500000 own' \
-		floor 'env OMP_TOOL_LIBRARIES=./floor.so ./tasks 500000 own'
-	row "floor of that task: OMPT's calls, each reading the clock" ns "$(added floor)" "" "" ""
-	openmp_row "OpenMP region, libomp" 2x 2 ./regions EZTrace 'eztrace -t ompt ./regions'
+	openmp_row "OpenMP task, libomp" "<80, 2x" 1 './tasks 20000' EZTrace 'eztrace -t ompt ./tasks 20000'
+	openmp_row "OpenMP task, libomp, run at once" "<80, 2x" 2 './tasks 20000 own' \
+		EZTrace 'eztrace -t ompt ./tasks 20000 own' task
+	openmp_row "OpenMP region, libomp" 2x 2 './regions 5000' EZTrace 'eztrace -t ompt ./regions 5000' region
 }
