@@ -67,15 +67,17 @@ static const struct gap {
 
 static void note_gaps(const struct run *run, const struct calltree *tree, struct table *table)
 {
-	struct function_cost *costs = calltree_by_function(tree, run);
+	struct function_cost *costs = NULL;
 
 	for (size_t id = 0; id < run->catalog->functions.count; id++) {
 		const struct function *function = &run->catalog->functions.at[id];
-		double share = (double)costs[id].total / (double)tree->nodes.at[0].total;
 		const struct gap *gap = gaps;
 
 		if (function->kind != FRAME_GAP)
 			continue;
+		costs = costs ?: calltree_by_function(tree, run);
+		double share = (double)costs[id].total / (double)tree->nodes.at[0].total;
+
 		while (gap->name && strcmp(gap->name, function->name) != 0)
 			gap++;
 		if (gap->meaning && share >= gap->notable_share)

@@ -1,6 +1,8 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/strbuf.h"
@@ -16,14 +18,42 @@ NEVER_NULL static void *checked(void *block)
 	return block;
 }
 
+/* Filling a large block takes longer in page faults than in work, unless its pages are huge. */
+NEVER_NULL static void *with_huge_pages(void *block, size_t bytes)
+{
+	enum { LARGE_BYTES = 4 << 20 };
+
+	if (bytes >= LARGE_BYTES) {
+		size_t offset = (uintptr_t)block % (size_t)getpagesize();
+
+		/* All of its mapping, or realloc() could no longer move that in one piece. */
+		madvise((char *)block - offset, offset + malloc_usable_size(block), MADV_HUGEPAGE);
+	}
+	return block;
+}
+
 void *xcalloc(size_t count, size_t size)
 {
-	return checked(calloc(MAX(count, 1), MAX(size, 1)));
+	return with_huge_pages(checked(calloc(MAX(count, 1), MAX(size, 1))), count * size);
 }
 
 void *xrealloc(void *old, size_t count, size_t size)
 {
-	return checked(reallocarray(old, MAX(count, 1), MAX(size, 1)));
+	return with_huge_pages(checked(reallocarray(old, MAX(count, 1), MAX(size, 1))),
+			       count * size);
+}
+
+void memory_keep_heap(void)
+{
+	enum { KEPT_BYTES = 32 << 20, MAPPED_FROM_BYTES = 16 << 20, BLOCK_BYTES = 15 << 20 };
+
+	mallopt(M_MMAP_THRESHOLD, MAPPED_FROM_BYTES);
+	mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
+	void *blocks[] = {malloc(BLOCK_BYTES), malloc(BLOCK_BYTES)};
+
+	for (size_t i = 0; i < COUNT_OF(blocks); i++)
+		if (blocks[i])
+			free(with_huge_pages(blocks[i], BLOCK_BYTES));
 }
 
 void *xaligned(size_t count, size_t size)

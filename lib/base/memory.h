@@ -32,6 +32,12 @@ NEVER_NULL void *xaligned(size_t count, size_t size);
 NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL PRINTF_LIKE(1) char *xformat(const char *format, ...);
 
+/*
+ * For a reader, which needs for each process the memory that the last one freed. From now on the
+ * heap stays in place, and its next part is in huge pages: both save page faults.
+ */
+void memory_keep_heap(void);
+
 /* A growable array; all zeros is an empty one. Growing moves the items. */
 #define VEC(type) \
 	struct { \

@@ -22,8 +22,8 @@ struct intervals {
 
 /*
  * Adds them to a process that has its threads and frames, and sets its wall time to the last end.
- * On the timeline, groups that overlap on one thread are spread over added threads. Reorders the
- * intervals, and sets every `group` and `outer`.
+ * On the timeline, groups that overlap on one thread are spread over added threads. Puts each
+ * thread's intervals in order of start, and sets every `group` and `outer`.
  */
 void intervals_account(struct intervals *intervals, size_t groups, struct process *process,
 		       bool wants_timeline);

@@ -1,5 +1,6 @@
 #include "format/import/legion_use.h"
 
+#include "base/heap.h"
 #include "model/timeline/time_order.h"
 
 /* The start or the end of something. */
@@ -46,41 +47,56 @@ static void add_running_times(struct processor *processors, const struct interva
 	}
 }
 
+/* A processor is busy while more of its tasks have begun than wait. */
+struct occupancy {
+	struct processor *processor;
+	int64_t running, since_ns;
+	struct heap ends; /* of what has begun; the order is 1 for a wait */
+};
+
+static void change_at(struct occupancy *occupancy, int64_t time_ns, int change,
+		      struct time_range window)
+{
+	if (occupancy->running > 0)
+		occupancy->processor->busy_ns += ns_within(window, occupancy->since_ns, time_ns);
+	occupancy->running += change;
+	occupancy->since_ns = time_ns;
+}
+
+static void end_until(struct occupancy *occupancy, int64_t time_ns, struct time_range window)
+{
+	for (struct heap *ends = &occupancy->ends; ends->count && ends->at->key <= time_ns;
+	     heap_pop(ends))
+		change_at(occupancy, ends->at->key, ends->at->order ? 1 : -1, window);
+}
+
 void legion_add_utilisation(struct process *process, const struct intervals *intervals,
 			    const enum legion_work *works, struct time_range window)
 {
-	struct edge *edges = xrealloc(NULL, 2 * intervals->count, sizeof(*edges));
-	struct state {
-		int64_t running, since_ns;
-	} *states = xcalloc(process->processors.count, sizeof(*states));
-	size_t count = 0;
+	size_t count = process->processors.count;
+	struct occupancy *occupancies = xcalloc(count, sizeof(*occupancies));
 
+	for (size_t i = 0; i < count; i++)
+		occupancies[i].processor = &process->processors.at[i];
 	vec_each(interval, intervals) {
+		struct occupancy *occupancy = &occupancies[interval->thread];
 		enum legion_work work = works[interval->frame];
-		uint64_t starts = work != WORK_WAIT;
 
 		/* A call lies within a task that is counted already. */
 		if (work == WORK_APPLICATION_CALL || work == WORK_RUNTIME_CALL ||
 		    work == WORK_MAPPER_CALL || work == WORK_MESSAGE)
 			continue;
-		edges[count++] =
-			(struct edge){interval->start_ns, id_pair(interval->thread, starts)};
-		edges[count++] =
-			(struct edge){interval->end_ns, id_pair(interval->thread, !starts)};
+		end_until(occupancy, interval->start_ns, window);
+		change_at(occupancy, interval->start_ns, work == WORK_WAIT ? -1 : 1, window);
+		heap_push(&occupancy->ends,
+			  (struct heap_entry){interval->end_ns, work == WORK_WAIT});
 	}
-	edges = time_sorted(edges, count, sizeof(*edges));
-	for (const struct edge *edge = edges; edge < edges + count; edge++) {
-		struct state *state = &states[edge->what >> 32];
-
-		if (state->running > 0)
-			process->processors.at[edge->what >> 32].busy_ns +=
-				ns_within(window, state->since_ns, edge->time_ns);
-		state->running += edge->what & 1 ? 1 : -1;
-		state->since_ns = edge->time_ns;
+	for (size_t i = 0; i < count; i++) {
+		end_until(&occupancies[i], INT64_MAX, window);
+		vec_release(&occupancies[i].ends);
 	}
 	add_running_times(process->processors.at, intervals, works, window);
-	free(states);
-	free(edges);
+	free(occupancies);
 }
 
 struct level {

@@ -1,7 +1,6 @@
 /* sources.c: opening inputs, and choosing among their processes. */
 #include "format/input/sources.h"
 
-#include <malloc.h>
 #include <unistd.h>
 
 #include "format/timeline.h"
@@ -194,10 +193,7 @@ struct sources *sources_open(char *const *inputs, size_t count,
 {
 	struct sources *sources = xcalloc(1, sizeof(*sources));
 
-	/* Each process needs the memory that the last one freed: handing it back would cost page
-	 * faults. */
-	mallopt(M_MMAP_THRESHOLD, 16 << 20);
-	mallopt(M_TRIM_THRESHOLD, 32 << 20);
+	memory_keep_heap();
 	*sources = (struct sources){.options = *options,
 				    .selection = *options->selection,
 				    .names = names_new(),
