@@ -91,3 +91,37 @@ table() {
 		same "$(table name,value --view summary "$BATS_TEST_TMPDIR/again.prof")" "$(table name,value --view summary $input)"
 	done
 }
+
+@test "a recording of 0.2.0 has its functions, MPI calls, tasks and timeline, merged or not" {
+	cd ../0.2.0
+	for input in job job.prof.gz summary.prof.gz; do
+		same "$(table name,calls,self_s,total_s --filter '^(work|exchange)$' $input)" \
+			"work 16 0.163392614 0.163392614/exchange 10 0.000163186 0.002758572/"
+		same "$(table name,self_s --source samples --top 1 $input)" "poll 0.637266349/"
+		same "$(table name,calls,bytes_sent,bytes_recv --view mpi --sort name --filter '_I(send|recv|all)' $input)" \
+			"MPI_Iallreduce 2 48 48/MPI_Irecv 11 0 8000/MPI_Isend 11 8080 0/"
+		same "$(table name,calls,total_s,latency_s --view tasks $input)" "tile 6 0.060602285 0.004141993/"
+	done
+	for input in job job.prof.gz; do
+		same "$(table rank --view calls $input | tr -cd / | wc -c)" 124
+		same "$(table time_s,rank,duration_s --view calls --filter MPI_Probe $input)" "0.078415195 0 0.200142765/"
+		same "$(table kind,rank,cause_rank,seconds --view waits --top 1 $input)" "late-sender 0 1 0.200089283/"
+		same "$(table rank,seconds --view critical-path --filter send_late --top 1 $input)" "1 0.200102359/"
+		run -0 hpcprof export -o "$BATS_TEST_TMPDIR/page.html" $input
+		lacks "$output" "cut short"
+	done
+}
+
+@test "a stopped rank and Fortran's calls show as they did in 0.2.0" {
+	cd ../0.2.0
+	same "$(table rank,verdict,why --view hang stopped.prof.gz)" "0 waiting /1 suspect got stopped by a signal or a debugger/"
+	same "$(table name,module --filter '(?i)^mpi_allreduce' fortran.prof.gz)" "MPI_Allreduce libmpi.so.40/"
+}
+
+# That release took them for 8 ranks, with half the times each.
+@test "two runs of a script that 0.2.0 joined are repeats of the same launches" {
+	cd ../0.2.0
+	same "$(table world,rank,sent_messages --view ranks scripts.prof.gz)" \
+		"launch-1 0 5/launch-1 1 6/launch-2 0 3005/launch-2 1 3006/"
+	same "$(table calls,self_s,min_s,max_s --filter '^work$' scripts.prof.gz)" "32 0.53711739 0.082085244 0.1677438/"
+}
