@@ -5,7 +5,12 @@
 
 #include "base/memory.h"
 
-enum { TOP_BYTES = 256 << 10 };
+enum { BLOCK_BYTES = 256 << 10 };
+
+struct block {
+	unsigned char items[BLOCK_BYTES + 2 * SCRATCH_ITEM_BYTES];
+	size_t length;
+};
 
 int scratch_open(struct error *err)
 {
@@ -27,74 +32,55 @@ int scratch_open_in(const char *folder, struct error *err)
 	return fd;
 }
 
-static void check_transfer(struct scratch_stack *stack, ssize_t moved, size_t wanted)
+static void check_transfer(struct scratch_stack *stack, ssize_t moved)
 {
-	if (moved == (ssize_t)wanted)
+	if (moved == sizeof(struct block))
 		return;
 	stack->failed = true;
 	error_set(&stack->failure, "cannot use a temporary file; is TMPDIR full?");
 }
 
-static void store_top(struct scratch_stack *stack)
+static void store_block(struct scratch_stack *stack)
 {
-	size_t bytes = stack->top.length;
+	struct block *block = (struct block *)stack->bottom;
 
 	if (!stack->has_file) {
 		stack->fd = scratch_open(&stack->failure);
 		stack->has_file = stack->fd >= 0;
 		stack->failed = !stack->has_file;
 	}
+	block->length = (size_t)(stack->top - stack->bottom);
 	if (stack->has_file)
-		check_transfer(
-			stack,
-			pwrite(stack->fd, stack->top.data, bytes, (off_t)stack->stored_bytes),
-			bytes);
-	stack->stored_bytes += bytes;
-	stack->top.length = 0;
+		check_transfer(stack, pwrite(stack->fd, block, sizeof(*block),
+					     (off_t)(stack->stored_blocks++ * sizeof(*block))));
 }
 
-static void load_top(struct scratch_stack *stack)
+void scratch_make_room(struct scratch_stack *stack)
 {
-	stack->top.length = TOP_BYTES;
-	stack->stored_bytes -= TOP_BYTES;
-	check_transfer(stack,
-		       pread(stack->fd, stack->top.data, TOP_BYTES, (off_t)stack->stored_bytes),
-		       TOP_BYTES);
+	if (!stack->bottom)
+		stack->bottom = xcalloc(1, sizeof(struct block));
+	else if (!stack->failed)
+		store_block(stack);
+	stack->top = stack->bottom;
+	stack->limit = stack->bottom + BLOCK_BYTES;
 }
 
-/* Seven bits at a time, the lowest first. The eighth tells that more of the number lies below. */
-void scratch_push(struct scratch_stack *stack, uint64_t number)
+void scratch_load_block(struct scratch_stack *stack)
 {
-	for (unsigned more = 0; !stack->failed; more = 0x80) {
-		if (stack->top.length == TOP_BYTES)
-			store_top(stack);
-		strbuf_char(&stack->top, (char)((number & 0x7f) | more));
-		if (!(number >>= 7))
-			return;
-	}
-}
+	struct block *block = (struct block *)stack->bottom;
 
-uint64_t scratch_pop(struct scratch_stack *stack)
-{
-	uint64_t number = 0;
-	unsigned char byte;
-
-	do {
-		if (!stack->failed && !stack->top.length && stack->stored_bytes)
-			load_top(stack);
-		if (stack->failed || !stack->top.length)
-			return 0;
-		byte = (unsigned char)stack->top.data[--stack->top.length];
-		number = number << 7 | (byte & 0x7f);
-	} while (byte & 0x80);
-	return number;
+	if (stack->failed || !stack->stored_blocks)
+		return;
+	check_transfer(stack, pread(stack->fd, block, sizeof(*block),
+				    (off_t)(--stack->stored_blocks * sizeof(*block))));
+	stack->top += stack->failed ? 0 : block->length;
 }
 
 int scratch_finish(struct scratch_stack *stack, struct error *err)
 {
 	if (stack->has_file)
 		close(stack->fd);
-	strbuf_release(&stack->top);
+	free(stack->bottom);
 	if (stack->failed)
 		*err = stack->failure;
 	return stack->failed ? -1 : 0;

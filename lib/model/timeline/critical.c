@@ -4,6 +4,8 @@
  */
 #include "model/timeline/critical.h"
 
+#include <endian.h>
+
 #include "base/scratch.h"
 #include "model/timeline/stream.h"
 #include "model/timeline/threads.h"
@@ -20,9 +22,12 @@ struct link {
 	uint32_t from, to;
 };
 
-/* Each link's time is kept as its distance from the last one's. */
+/*
+ * A link is kept as three numbers without their leading zeros, and a byte for their lengths. Its
+ * time is its distance from the last one's.
+ */
 struct link_stack {
-	struct scratch_stack numbers;
+	struct scratch_stack bytes;
 	int64_t top_ns;
 	size_t count;
 };
@@ -75,28 +80,57 @@ void critical_path_fail(struct critical_path *path, const struct error *failure)
 	path->failed = true;
 }
 
-static void push_link(struct link_stack *stack, const struct link *link)
+/* Writes eight bytes, and returns how many of them the number needs. */
+static inline size_t put_number(unsigned char *at, uint64_t number)
 {
-	uint64_t step = (uint64_t)link->time_ns - (uint64_t)stack->top_ns;
+	uint64_t bytes = htole64(number);
 
-	scratch_push(&stack->numbers, step << 1 ^ -(step >> 63));
-	scratch_push(&stack->numbers, link->from);
-	scratch_push(&stack->numbers, link->to);
+	memcpy(at, &bytes, sizeof(bytes));
+	return 8 - (size_t)__builtin_clzll(number | 1) / 8;
+}
+
+/* Goes back over a number of that many bytes. */
+static inline uint64_t take_number(unsigned char **end, size_t length)
+{
+	uint64_t bytes;
+
+	memcpy(&bytes, *end -= length, sizeof(bytes));
+	return le64toh(bytes) & UINT64_MAX >> (64 - 8 * length);
+}
+
+static inline void push_link(struct link_stack *stack, const struct link *link)
+{
+	unsigned char *at = scratch_room(&stack->bytes);
+	uint64_t step = (uint64_t)link->time_ns - (uint64_t)stack->top_ns;
+	size_t step_bytes = put_number(at, step << 1 ^ -(step >> 63));
+	size_t from_bytes = put_number(at += step_bytes, link->from);
+	size_t to_bytes = put_number(at += from_bytes, link->to);
+
+	at[to_bytes] =
+		(unsigned char)((step_bytes - 1) << 4 | (from_bytes - 1) << 2 | (to_bytes - 1));
+	stack->bytes.top = at + to_bytes + 1;
 	stack->top_ns = link->time_ns;
 	stack->count++;
 }
 
-static struct link pop_link(struct link_stack *stack)
+static inline struct link pop_link(struct link_stack *stack)
 {
 	struct link link = {stack->top_ns};
+	unsigned char *at = scratch_last(&stack->bytes);
 
-	link.to = (uint32_t)scratch_pop(&stack->numbers);
-	link.from = (uint32_t)scratch_pop(&stack->numbers);
+	stack->count--;
+	if (!at)
+		return link;
 
-	uint64_t step = scratch_pop(&stack->numbers);
+	size_t lengths = *--at;
+
+	link.to = (uint32_t)take_number(&at, (lengths & 3) + 1);
+	link.from = (uint32_t)take_number(&at, (lengths >> 2 & 3) + 1);
+
+	uint64_t step = take_number(&at, (lengths >> 4) + 1);
 
 	add_ns(&stack->top_ns, (int64_t) - (step >> 1 ^ -(step & 1)));
-	stack->count--;
+	stack->bytes.top = at;
 	return link;
 }
 
@@ -104,7 +138,7 @@ static void finish_stack(struct critical_path *path, struct link_stack *stack)
 {
 	struct error err;
 
-	if (scratch_finish(&stack->numbers, &err) < 0)
+	if (scratch_finish(&stack->bytes, &err) < 0)
 		critical_path_fail(path, &err);
 	*stack = (struct link_stack){0};
 }
