@@ -208,7 +208,8 @@ struct process **run_chosen(const struct run *run);
 struct event_choice {
 	bool in_crowd; /* as in struct read_options; a reader of many processes knows it itself */
 	bool samples_suffice;
-	bool (*takes)(const void *context, const struct event *event);
+	bool (*takes)(const void *context,
+		      const struct event *event); /* on several threads at once */
 	const void *context;
 };
 

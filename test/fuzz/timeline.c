@@ -33,10 +33,10 @@ static void visit(void *context, const struct path_segment *segment)
 }
 
 /* Returns a digest of the events, or 0 if they are refused. */
-static uint64_t read_all(const struct process_set *job, bool in_crowd)
+static uint64_t read_all(const struct process_set *job, size_t count, bool in_crowd)
 {
 	struct error err;
-	struct timeline_reader *reader = stream_open(job->at, 1, &(struct selection){0},
+	struct timeline_reader *reader = stream_open(job->at, count, &(struct selection){0},
 						     (struct event_choice){in_crowd}, &err);
 	const struct event *event;
 	uint64_t digest = 0;
@@ -62,8 +62,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	*vec_add(&job) = make_rank(0, data, split ? split : size);
 	*vec_add(&job) = make_rank(1, data + split, size - split);
-	if (read_all(&job, false) != read_all(&job, true))
-		abort();
+	for (size_t count = 1; count <= job.count; count++)
+		if (read_all(&job, count, false) != read_all(&job, count, true))
+			abort();
 	if (run_link_job(run, &job, &err) == 0) {
 		run_finish(run);
 

@@ -1,4 +1,9 @@
-/* stream.c: the events of many processes, merged in time order. */
+/*
+ * stream.c: the events of many processes, merged in time order.
+ *
+ * Each process has a stock of events that is being merged, and one that is read ahead. When one has
+ * used up both, all those that are empty are filled, on all cores.
+ */
 #include "model/timeline/stream.h"
 
 #include "base/heap.h"
@@ -9,11 +14,23 @@ const char *const action_kind_words[] = {
 	"freed",     "all-to-all", "from-root", "to-root", "among-some", "collected", NULL,
 };
 
+enum { ALL_STOCKS_EVENTS = 32 << 10, LEAST_STOCK_EVENTS = 8, LEAST_SHARED_EVENTS = 2 << 10 };
+/* A reader may stop early, so a stock of rare events is not filled at any price. */
+enum { MOST_STOCK_BATCHES = 1024 };
+
+struct stock {
+	struct event *events;
+	size_t count;
+	VEC(struct action) actions;
+	int64_t reached_ns; /* no later event of its process is earlier */
+};
+
 struct feed {
+	const struct event *next, *end; /* in stocks[0] */
+	struct stock stocks[2];
 	struct event_source *source;
-	struct event_batch batch;
-	const struct event *next, *end;
-	bool is_past_window;
+	int64_t read_ns; /* the time of the last event that the source gave */
+	bool is_read_ahead, has_ended;
 };
 
 struct merger {
@@ -21,6 +38,9 @@ struct merger {
 	struct feed *feeds;
 	size_t count;
 	struct heap order; /* of the feeds, by a time that their next events are not before */
+	VEC(struct feed *) hungry; /* those that could be read ahead */
+	size_t stock_events;
+	struct event_batch batch; /* of a lone feed, which has no stocks */
 	struct event_choice choice;
 	const struct ranges *threads; /* NULL takes all */
 	int64_t from_ns, to_ns;
@@ -67,22 +87,44 @@ bool next_repeat(struct process *const *processes, size_t count, uint64_t *repea
 	return set->count;
 }
 
+struct bundling {
+	int (*work)(void *context, size_t first, size_t end, struct error *err);
+	void *context;
+	size_t count, bundles;
+};
+
+static int do_bundle(void *context, size_t bundle, void **result, struct error *err)
+{
+	const struct bundling *bundling = context;
+
+	(void)result;
+	return bundling->work(bundling->context, bundling->count * bundle / bundling->bundles,
+			      bundling->count * (bundle + 1) / bundling->bundles, err);
+}
+
+/* Handing each process to a core by itself would take longer than the little that some need. */
+static int work_in_bundles(int (*work)(void *context, size_t first, size_t end, struct error *err),
+			   void *context, size_t count, struct error *err)
+{
+	enum { MOST_BUNDLES = 64 };
+	struct bundling bundling = {work, context, count, MIN(count, MOST_BUNDLES)};
+
+	return parallel_run(&(struct parallel_job){bundling.bundles, &bundling, do_bundle}, err);
+}
+
 struct opening {
 	struct process *const *processes;
 	const bool *wanted;
-	size_t count, bundles;
 	struct read_options options;
 	struct event_source **sources;
 };
 
-static int open_bundle(void *context, size_t bundle, void **result, struct error *err)
+static int open_sources(void *context, size_t first, size_t end, struct error *err)
 {
 	const struct opening *opening = context;
 	struct read_options options = opening->options;
 
-	(void)result;
-	for (size_t i = opening->count * bundle / opening->bundles;
-	     i < opening->count * (bundle + 1) / opening->bundles; i++) {
+	for (size_t i = first; i < end; i++) {
 		struct timeline *timeline = opening->processes[i]->timeline;
 
 		if (!timeline || (opening->wanted && !opening->wanted[i]))
@@ -99,16 +141,10 @@ static int open_bundle(void *context, size_t bundle, void **result, struct error
 struct event_source **sources_of(struct process *const *processes, const bool *wanted, size_t count,
 				 struct read_options options, struct error *err)
 {
-	/* Handing out each small file by itself would take longer than opening it. */
-	enum { MOST_BUNDLES = 64 };
-	struct opening opening = {processes, wanted,
-				  count,     MIN(count, MOST_BUNDLES),
-				  options,   xcalloc(count, sizeof(struct event_source *))};
+	struct opening opening = {processes, wanted, options,
+				  xcalloc(count, sizeof(struct event_source *))};
 
-	if (parallel_run(&(struct parallel_job){.count = opening.bundles,
-						.context = &opening,
-						.produce = open_bundle},
-			 err) == 0)
+	if (work_in_bundles(open_sources, &opening, count, err) == 0)
 		return opening.sources;
 	for (size_t i = 0; i < count; i++)
 		if (opening.sources[i])
@@ -121,7 +157,6 @@ struct timeline_reader *stream_open(struct process *const *processes, size_t cou
 				    const struct selection *selection, struct event_choice choice,
 				    struct error *err)
 {
-	enum { CROWD_BATCH_EVENTS = 8 };
 	struct read_options options = {.in_crowd = choice.in_crowd || count > CROWD_PROCESSES,
 				       .samples_suffice = choice.samples_suffice};
 	struct event_source **sources = sources_of(processes, NULL, count, options, err);
@@ -142,11 +177,16 @@ struct timeline_reader *stream_open(struct process *const *processes, size_t cou
 
 		struct feed *feed = &merger->feeds[merger->count++];
 
-		*feed = (struct feed){
-			sources[i],
-			event_batch_new(options.in_crowd ? CROWD_BATCH_EVENTS : BATCH_EVENTS)};
+		feed->source = sources[i];
+		feed->stocks[0].reached_ns = INT64_MIN;
+		*vec_add(&merger->hungry) = feed;
 		heap_push(&merger->order, (struct heap_entry){INT64_MIN + 1, i, feed});
 	}
+	merger->stock_events =
+		MAX(ALL_STOCKS_EVENTS / 2 / MAX(merger->count, 4), LEAST_STOCK_EVENTS);
+	if (merger->count == 1)
+		merger->batch =
+			event_batch_new(options.in_crowd ? LEAST_STOCK_EVENTS : BATCH_EVENTS);
 	free(sources);
 	return &merger->reader;
 }
@@ -168,25 +208,107 @@ static inline bool is_wanted(const struct merger *merger, const struct event *ev
 	       (!merger->choice.takes || merger->choice.takes(merger->choice.context, event));
 }
 
-/* Leaves the feed empty only at its end. */
-static int refill(const struct merger *merger, struct feed *feed, struct error *err)
+/* Reads a batch, and leaves the wanted events at its start. Returns how many, or -1. */
+static long read_wanted(const struct merger *merger, struct feed *feed,
+			const struct event_batch *batch, struct error *err)
 {
-	struct event *events = feed->batch.events, *kept = events;
-	long count = 0;
+	struct event *events = batch->events, *kept = events;
+	long count = feed->source->next(feed->source, batch, err);
 
-	while (kept == events && !feed->is_past_window &&
-	       (count = feed->source->next(feed->source, &feed->batch, err)) > 0) {
-		for (; count && events[count - 1].time_ns >= merger->to_ns; count--)
-			feed->is_past_window = true;
-		if (merger->threads && !ranges_contain(merger->threads, events->thread))
-			continue;
-		for (const struct event *event = events; event < events + count; event++)
-			if (is_wanted(merger, event) && kept++ != event)
-				kept[-1] = *event;
+	if (count <= 0) {
+		feed->has_ended = true;
+		return count;
 	}
-	feed->next = events;
-	feed->end = kept;
-	return count < 0 ? -1 : 0;
+	feed->read_ns = events[count - 1].time_ns;
+	for (; count && events[count - 1].time_ns >= merger->to_ns; count--)
+		feed->has_ended = true;
+	if (merger->threads && !ranges_contain(merger->threads, events->thread))
+		return 0;
+	for (const struct event *event = events; event < events + count; event++)
+		if (is_wanted(merger, event) && kept++ != event)
+			kept[-1] = *event;
+	return kept - events;
+}
+
+static int refill_lone(struct merger *merger, struct feed *feed, struct error *err)
+{
+	long count = read_wanted(merger, feed, &merger->batch, err);
+
+	feed->next = merger->batch.events;
+	feed->end = feed->next + MAX(count, 0);
+	return (int)MIN(count, 0);
+}
+
+static void add_to_stock(struct stock *stock, const struct event *events, long count)
+{
+	for (const struct event *event = events; event < events + count; event++) {
+		stock->events[stock->count++] = *event;
+		for (uint32_t i = 0; i < event->action_count; i++)
+			*vec_add(&stock->actions) = event->actions[i];
+	}
+}
+
+static int read_ahead(const struct merger *merger, struct feed *feed, struct event_batch batch,
+		      struct error *err)
+{
+	struct stock *stock = &feed->stocks[1];
+	size_t room = merger->stock_events, first_action = 0;
+
+	stock->events = stock->events ?: xrealloc(NULL, room, sizeof(*stock->events));
+	stock->count = stock->actions.count = 0;
+	for (int i = 0; i < MOST_STOCK_BATCHES && stock->count <= room / 2 && !feed->has_ended;
+	     i++) {
+		batch.room = MIN(room - stock->count, BATCH_EVENTS);
+
+		long count = read_wanted(merger, feed, &batch, err);
+
+		if (count < 0)
+			return -1;
+		add_to_stock(stock, batch.events, count);
+	}
+	for (struct event *event = stock->events; event < stock->events + stock->count; event++) {
+		event->actions = event->action_count ? &stock->actions.at[first_action] : NULL;
+		first_action += event->action_count;
+	}
+	stock->reached_ns = feed->read_ns;
+	feed->is_read_ahead = true;
+	return 0;
+}
+
+static int feed_hungry(void *context, size_t first, size_t end, struct error *err)
+{
+	const struct merger *merger = context;
+	struct event_batch batch = event_batch_new(MIN(merger->stock_events, BATCH_EVENTS));
+	int status = 0;
+
+	for (size_t i = first; !status && i < end; i++)
+		status = read_ahead(merger, merger->hungry.at[i], batch, err);
+	event_batch_release(&batch);
+	return status;
+}
+
+static int refill(struct merger *merger, struct feed *feed, struct error *err)
+{
+	if (!feed->is_read_ahead) {
+		size_t count = merger->hungry.count;
+
+		if ((count * merger->stock_events < LEAST_SHARED_EVENTS
+			     ? feed_hungry(merger, 0, count, err)
+			     : work_in_bundles(feed_hungry, merger, count, err)) < 0)
+			return -1;
+		merger->hungry.count = 0;
+	}
+
+	struct stock fresh = feed->stocks[1];
+
+	feed->stocks[1] = feed->stocks[0];
+	feed->stocks[0] = fresh;
+	feed->next = fresh.events;
+	feed->end = fresh.events + fresh.count;
+	feed->is_read_ahead = false;
+	if (!feed->has_ended)
+		*vec_add(&merger->hungry) = feed;
+	return 0;
 }
 
 int timeline_advance(struct timeline_reader *reader, struct error *err)
@@ -195,18 +317,23 @@ int timeline_advance(struct timeline_reader *reader, struct error *err)
 
 	while (merger->order.count) {
 		struct feed *feed = merger->order.at[0].item;
+		bool is_empty = feed->next == feed->end;
 
-		if (feed->next == feed->end && refill(merger, feed, err) < 0)
-			return -1;
-		if (feed->next == feed->end) {
+		if (is_empty && feed->has_ended && !feed->is_read_ahead) {
 			heap_pop(&merger->order);
 			continue;
 		}
 
 		int64_t lead_ns = heap_lead(&merger->order);
+		int64_t next_ns = is_empty ? feed->stocks[0].reached_ns : feed->next->time_ns;
 
-		if (feed->next->time_ns > lead_ns) {
-			heap_postpone(&merger->order, feed->next->time_ns);
+		if (next_ns > lead_ns) {
+			heap_postpone(&merger->order, next_ns);
+			continue;
+		}
+		if (is_empty) {
+			if ((merger->count == 1 ? refill_lone : refill)(merger, feed, err) < 0)
+				return -1;
 			continue;
 		}
 		reader->next = feed->next;
@@ -228,8 +355,13 @@ void timeline_close(struct timeline_reader *reader)
 		return;
 	for (struct feed *feed = merger->feeds; feed < merger->feeds + merger->count; feed++) {
 		feed->source->close(feed->source);
-		event_batch_release(&feed->batch);
+		for (size_t i = 0; i < COUNT_OF(feed->stocks); i++) {
+			free(feed->stocks[i].events);
+			vec_release(&feed->stocks[i].actions);
+		}
 	}
+	event_batch_release(&merger->batch);
+	vec_release(&merger->hungry);
 	vec_release(&merger->order);
 	free(merger->feeds);
 	free(merger);
