@@ -235,8 +235,8 @@ int runs_list(const char *collection, struct run_list *runs, struct error *err)
 		char *path = xformat("%.*s/%s", length, collection, item->d_name);
 		struct stat kind;
 
-		if (item->d_name[0] != '.' && lstat(path, &kind) == 0 && S_ISDIR(kind.st_mode) &&
-		    run_folder_is(path))
+		if (item->d_name[0] != '.' && item->d_type != DT_REG && lstat(path, &kind) == 0 &&
+		    S_ISDIR(kind.st_mode) && run_folder_is(path))
 			add_run(runs, path);
 		free(path);
 	}
