@@ -170,6 +170,44 @@ send_and_wait() {
 	same "$(rows waits kind,rank,seconds run)" "late-sender 0 0.00000002"
 }
 
+@test "among equal requests the oldest completes first, however many are open" {
+	local open
+	copy_example
+	for open in 2 16 17 40; do
+		# Rank 1 sends at 10 ns, 20 ns and so on, and waits for each send from 1000 ns, 2000 ns...
+		awk -v open=$open -v OFS='\t' 'BEGIN {
+			print "hpcprof timeline 1 0.1.0\nchunk\t0\t0\t99000\t0"
+			for (i = 1; i <= open; i++) print "a", "send", 0, i, 1, 8, "a", 1
+			print "a", "sent", 0, 0, 1, 8, "a", 1
+			for (i = 1; i <= open; i++) print "c", 10, 2, 5, i - 1
+			for (i = 1; i <= open; i++) print "c", i == 1 ? 1000 - 10 * open : 1000, 2, 900, open
+			print ".\nend\twhole" }' >run/rank1.trace
+		# Rank 0 comes to each 100 ns into that wait.
+		awk -v open=$open -v OFS='\t' 'BEGIN {
+			print "hpcprof timeline 1 0.1.0\nchunk\t0\t100\t99000\t0"
+			for (i = 1; i <= open; i++) print "a", "post", 1, i, 1, 8, 0, 1 "\na", "received", 1, i, 1, 8, 0, 1
+			for (i = 1; i <= open; i++) print "c", 1000, 2, 50, 2 * i - 2, 2 * i - 1
+			print ".\nend\twhole" }' >run/rank0.trace
+		same "$(rows waits kind,rank,count,max_s run)" "late-receiver 1 $open 0.0000001"
+	done
+}
+
+@test "the log of a job has each rank's own log in it, in time order" {
+	local size filter columns=time_s,rank,name,duration_s,depth,detail
+	for size in '3 4000' '300 30'; do
+		rm -rf run
+		# shellcheck disable=SC2086 # two arguments
+		"$BUILD/test/generate_halo" run $size >/dev/null
+		for filter in MPI Allreduce; do
+			rows calls $columns --source calls --filter $filter run >all
+			sort -sc -k 1,1g -k 2,2n all
+			rows calls $columns --source calls --filter $filter --rank 2 run >own
+			[ -s own ]
+			awk '$2 == 2' all | cmp - own
+		done
+	done
+}
+
 @test "waits much shorter than the time between samples still name the code that caused them" {
 	"$BUILD/test/generate_halo" run 4 400 >/dev/null
 	same "$(rows waits where --rank 0 --top 1 run)" "solve, then MPI_Isend"
@@ -352,6 +390,10 @@ barriers() {
 
 @test "random programs' messages are matched as MPI matches them" {
 	"$BUILD/test/timeline_match"
+}
+
+@test "times in few runs or many are put in order, and equal ones keep theirs" {
+	"$BUILD/test/time_order"
 }
 
 @test "imported spans come back whole and in order" {

@@ -2,6 +2,9 @@
 
 /* How much of a chunk's events each process of a crowd holds. */
 enum { PIECE_BYTES = 2 << 10 };
+/* In so short a line, none of three numbers is beyond TIME_LIMIT_NS; nor does an action's overflow.
+ */
+enum { QUICK_BYTES = 23, QUICK_ACTION_BYTES = 10 };
 
 void chunk_close(struct open_chunk *chunk)
 {
@@ -80,23 +83,26 @@ fail:
 	return NULL;
 }
 
-/* Returns the span's depth. */
-static inline uint32_t push_span(struct span_ends *ends, int64_t start_ns, int64_t end_ns)
+static void set_depths(struct span_ends *ends, struct event *event, const struct event *end)
 {
-	if (!ends)
-		return 0;
+	int64_t *open = ends->at;
+	size_t count = ends->count, capacity = ends->capacity;
 
-	size_t count = ends->count;
-
-	while (ends->at[count - 1] <= start_ns)
-		count--;
-	if (count == ends->capacity) {
-		ends->count = count;
-		vec_add(ends);
+	for (; event < end; event++) {
+		if (event->kind != EVENT_SPAN)
+			continue;
+		while (open[count - 1] <= event->time_ns)
+			count--;
+		if (count == capacity) {
+			ends->count = count;
+			vec_add(ends);
+			open = ends->at;
+			capacity = ends->capacity;
+		}
+		event->depth = (uint32_t)count - 1;
+		open[count++] = event->time_ns + event->duration_ns;
 	}
-	ends->at[count] = end_ns;
-	ends->count = count + 1;
-	return (uint32_t)count - 1;
+	ends->count = count;
 }
 
 static void scan_span_flags(struct scanner *scan, struct event *event)
@@ -218,20 +224,31 @@ static int64_t scan_event(struct chunk_context *context, struct open_chunk *chun
 	return time_ns;
 }
 
-/* A tab and at most nine digits; else the result is negative. */
-static inline int64_t quick_number(const char **text)
+/*
+ * Reads the digits after the tab at *text, and leaves that at what follows them. False if there
+ * are none. The caller must see that they were few enough.
+ */
+static inline bool quick_number(const char **text, uint64_t *value)
 {
-	const char *at = *text;
-	uint64_t value = (unsigned char)at[1] - (uint64_t)'0', digit;
+	const unsigned char *at = (const unsigned char *)*text;
+	uint64_t digit;
 
-	if (at[0] != '\t' || value > 9)
-		return -1;
-	for (at += 2; (digit = (unsigned char)*at - (uint64_t)'0') <= 9; at++)
-		value = value * 10 + digit;
-	if (at - *text > 10)
-		return -1;
-	*text = at;
-	return (int64_t)value;
+	if (at[0] != '\t' || (*value = at[1] - (uint64_t)'0') > 9)
+		return false;
+	for (at += 2; (digit = *at - (uint64_t)'0') <= 9; at++)
+		*value = *value * 10 + digit;
+	*text = (const char *)at;
+	return true;
+}
+
+/* The number of an action, or else one beyond all. */
+static inline uint64_t quick_action(const char **text)
+{
+	const char *start = *text;
+	uint64_t number;
+
+	return quick_number(text, &number) && *text - start <= QUICK_ACTION_BYTES ? number
+										  : UINT64_MAX;
 }
 
 /* What take_plain_spans() has left to fill. */
@@ -240,64 +257,72 @@ struct batch_rest {
 	struct action *actions, *actions_end;
 };
 
-/* Reads up to the line's end. Actions with consecutive numbers need no copying. */
-static inline bool quick_actions(const char **text, const struct action_list *defined,
-				 struct batch_rest *rest, struct event *event)
+/* Copies the actions that the text names, up to the line's end. Returns that, or NULL. */
+static const char *copy_actions(const char *at, const struct action_list *defined,
+				struct batch_rest *rest, struct event *event)
 {
-	uint64_t first = (uint64_t)quick_number(text), count = 1;
 	struct action *copy = rest->actions;
-	bool is_consecutive = true;
 
-	if (first >= defined->count)
-		return false;
-	for (; **text != '\n'; count++) {
-		uint64_t number = (uint64_t)quick_number(text);
+	while (*at != '\n') {
+		uint64_t number = quick_action(&at);
 
-		if (number >= defined->count)
-			return false;
-		if (is_consecutive && number == first + count)
-			continue;
-		if (count >= (size_t)(rest->actions_end - copy))
-			return false;
-		for (size_t i = 0; is_consecutive && i < count; i++)
-			copy[i] = defined->at[first + i];
-		copy[count] = defined->at[number];
-		is_consecutive = false;
+		if (number >= defined->count || copy == rest->actions_end)
+			return NULL;
+		*copy++ = defined->at[number];
 	}
-	event->actions = is_consecutive ? &defined->at[first] : copy;
-	event->action_count = (uint32_t)count;
-	rest->actions += is_consecutive ? 0 : count;
-	return true;
+	event->actions = rest->actions;
+	event->action_count = (uint32_t)(copy - rest->actions);
+	rest->actions = copy;
+	return at;
 }
 
-/* Takes plain spans, as the writer spaces them: nearly all lines. */
-static void take_plain_spans(const struct process *process, struct open_chunk *chunk,
-			     struct span_ends *ends, int64_t limit_ns, struct batch_rest *rest)
+/* Likewise, but actions with consecutive numbers need no copying. */
+static inline const char *quick_actions(const char *text, const struct action_list *defined,
+					struct batch_rest *rest, struct event *event)
+{
+	const char *at = text;
+	uint64_t first = quick_action(&at), next = first + 1;
+
+	if (first >= defined->count)
+		return NULL;
+	for (; *at != '\n'; next++)
+		if (quick_action(&at) != next || next == defined->count)
+			return copy_actions(text, defined, rest, event);
+	event->actions = &defined->at[first];
+	event->action_count = (uint32_t)(next - first);
+	return at;
+}
+
+/* Takes plain spans, as the writer spaces them: nearly all lines. Leaves their depths at 0. */
+static __attribute__((noinline)) void take_plain_spans(const struct process *process,
+						       struct open_chunk *chunk, int64_t limit_ns,
+						       struct batch_rest *rest)
 {
 	const char *line = chunk->scan.at;
 	int64_t time_ns = chunk->time_ns;
-	uint32_t thread = chunk->head.thread;
-	struct event *event = rest->events, *end = rest->events_end;
+	struct event *event = rest->events;
 
-	for (; event < end && *line == LINE_SPAN; event++) {
+	for (; event < rest->events_end && *line == LINE_SPAN; event++) {
 		const char *at = line + 1;
-		int64_t gap_ns = quick_number(&at), path = quick_number(&at);
-		int64_t duration_ns = quick_number(&at);
+		uint64_t gap_ns, path, duration_ns;
 
-		if ((gap_ns | path | duration_ns) < 0 || time_ns + gap_ns > limit_ns)
+		if (!quick_number(&at, &gap_ns) || !quick_number(&at, &path) ||
+		    !quick_number(&at, &duration_ns) || at - line > QUICK_BYTES || path >= NONE ||
+		    time_ns + (int64_t)gap_ns > limit_ns)
 			break;
-		event->action_count = 0;
-		if (*at != '\n' && !quick_actions(&at, &chunk->head.actions, rest, event))
-			break;
-		line = at + 1;
-		event->time_ns = time_ns += gap_ns;
-		event->duration_ns = duration_ns;
+		event->time_ns = time_ns + (int64_t)gap_ns;
+		event->duration_ns = (int64_t)duration_ns;
 		event->process = process;
-		event->thread = thread;
+		event->thread = chunk->head.thread;
 		event->path = (uint32_t)path;
-		event->depth = push_span(ends, time_ns, time_ns + duration_ns);
+		event->depth = 0;
 		event->kind = EVENT_SPAN;
 		event->flags = 0;
+		event->action_count = 0;
+		if (*at != '\n' && !(at = quick_actions(at, &chunk->head.actions, rest, event)))
+			break;
+		line = at + 1;
+		time_ns = event->time_ns;
 	}
 	chunk->scan.at = past_blanks(line);
 	chunk->time_ns = time_ns;
@@ -321,12 +346,12 @@ long chunk_take(struct chunk_context *context, struct open_chunk *chunk, struct 
 {
 	struct batch_rest rest = {batch->events, batch->events + batch->room, batch->actions,
 				  batch->actions + batch->room};
-	int64_t next_ns;
+	int64_t next_ns, quick_limit_ns = MIN(limit_ns, TIME_LIMIT_NS + context->options.shift_ns);
 
 	if (context->options.in_crowd)
 		prefetch_chunk(chunk);
 	for (;;) {
-		take_plain_spans(context->process, chunk, ends, limit_ns, &rest);
+		take_plain_spans(context->process, chunk, quick_limit_ns, &rest);
 		next_ns = chunk->time_ns;
 		if (rest.events == rest.events_end)
 			break;
@@ -345,14 +370,14 @@ long chunk_take(struct chunk_context *context, struct open_chunk *chunk, struct 
 			break;
 		event->process = context->process;
 		event->thread = chunk->head.thread;
-		event->depth = event->kind != EVENT_SPAN
-				       ? 0
-				       : push_span(ends, next_ns, next_ns + event->duration_ns);
+		event->depth = 0;
 		rest.events++;
 		/* The next such line would overwrite its actions. */
 		if (event->action_count)
 			break;
 	}
+	if (ends)
+		set_depths(ends, batch->events, rest.events);
 	chunk->next_ns = MAX(next_ns, chunk->next_ns);
 	return rest.events - batch->events;
 }

@@ -73,22 +73,23 @@ static ALWAYS_INLINE void foresee_ends(const struct operation *const *operations
 	}
 }
 
+/* A call that ends some requests most likely ends the oldest. */
 static ALWAYS_INLINE void foresee_requests(const struct matcher *matcher,
 					   const struct step *const *steps, size_t count)
 {
 	const struct operation *operations[FORESEEN_STEPS];
-	struct key keys[FORESEEN_STEPS];
-	size_t wanted = 0, found = 0;
+	size_t found = 0, position = 0;
 
-	for (size_t i = 0; matcher->requests.size && i < count; i++) {
-		if (steps[i]->kind < ACTION_KINDS && steps[i]->request) {
-			keys[wanted] = request_key(matcher, steps[i]);
-			keymap_prefetch(&matcher->requests, keys[wanted++]);
-		}
+	for (size_t i = 0; i < count; i++) {
+		const struct step *step = steps[i];
+		struct party *party = &matcher->parties[step->call.process];
+		bool ends = step->kind == ACTION_SENT || step->kind == ACTION_RECEIVED;
+
+		if (ends && step->request && position < party->recent_count)
+			operation_prefetch(operations[found++] =
+						   recent_at(party, position++)->operation);
+		position = step->has_more ? position : 0;
 	}
-	for (size_t i = 0; i < wanted; i++)
-		if ((operations[found] = keymap_probe(&matcher->requests, keys[i])->value))
-			operation_prefetch(operations[found++]);
 	foresee_ends(operations, found);
 }
 
@@ -104,6 +105,8 @@ size_t matcher_foresee(const struct matcher *matcher, const struct slice *slice,
 		__builtin_prefetch(party);
 		if (starts_collective(step->kind))
 			__builtin_prefetch(&party->last_counter);
+		else
+			__builtin_prefetch(party->recent);
 		do
 			steps[count++] = step;
 		while (step++->has_more && count < FORESEEN_STEPS);

@@ -7,6 +7,7 @@ void keymap_grow(struct keymap *map)
 	struct keymap old = *map;
 
 	map->size = MAX(2 * old.size, 64);
+	map->shift = __builtin_clzll(map->size) + 1;
 	map->entries = xaligned(map->size, sizeof(*map->entries));
 	memset(map->entries, 0, map->size * sizeof(*map->entries));
 	for (size_t i = 0; i < old.size; i++)

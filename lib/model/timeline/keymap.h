@@ -19,6 +19,7 @@ struct keymap {
 		void *value;
 	} * entries;
 	size_t count, size;
+	int shift; /* that leaves an index of a hash */
 };
 
 void keymap_grow(struct keymap *map);
@@ -27,10 +28,9 @@ void keymap_remove(struct keymap *map, void **value);
 
 static inline size_t keymap_home(const struct keymap *map, struct key key)
 {
-	uint64_t hash = key.a * 0x9e3779b97f4a7c15 + key.b * 0xc2b2ae3d27d4eb4f + key.c;
-
-	hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
-	return (hash >> 32) & (map->size - 1);
+	return (key.a * 0x9e3779b97f4a7c15 + key.b * 0xc2b2ae3d27d4eb4f +
+		key.c * 0xd6e8feb86659fd93) >>
+	       map->shift;
 }
 
 static inline struct keymap_entry *keymap_probe(const struct keymap *map, struct key key)

@@ -47,6 +47,8 @@ struct operations {
 	struct operation *first, *last;
 };
 
+enum { RECENT_REQUESTS = 16 };
+
 /* A process, as far as matching goes. */
 struct party {
 	uint32_t *of_rank; /* the parties of its world, or NONE */
@@ -54,7 +56,14 @@ struct party {
 	uint32_t era; /* goes up when its open requests are forgotten */
 	uint64_t posts;
 	struct operations wildcards, receives; /* open, by `older` and `newer` */
+	uint8_t first_recent, recent_count;
 	bool lost; /* some of its actions are unknown */
+	uint32_t mapped_requests;
+
+	struct request {
+		uint64_t handle;
+		struct operation *operation;
+	} recent[RECENT_REQUESTS]; /* a ring of its newest open requests */
 
 	uint32_t world; /* the same for all of a world's */
 	int64_t rank;
@@ -62,6 +71,11 @@ struct party {
 	VEC(struct channel *) held; /* channels that wait for one of the wildcards */
 	struct timeline *timeline;
 } __attribute__((aligned(64)));
+
+static inline struct request *recent_at(struct party *party, size_t position)
+{
+	return &party->recent[(party->first_recent + position) % RECENT_REQUESTS];
+}
 
 struct matcher {
 	/* The call being read. */
@@ -105,7 +119,13 @@ static inline void waiter_drop(struct matcher *matcher, struct waiter *waiter)
 	if (!waiter || --waiter->references)
 		return;
 	if (waiter->wait.cause.start_ns > waiter->wait.call.start_ns) {
-		matcher->waits[matcher->wait_count++] = waiter->wait;
+		struct wait *wait = &matcher->waits[matcher->wait_count++];
+
+		/* Part by part, as it was just written: a wider load would have to wait for that.
+		 */
+		wait->call = waiter->wait.call;
+		wait->cause = waiter->wait.cause;
+		wait->kind = waiter->wait.kind;
 		if (matcher->wait_count == MOST_WAITS_AT_ONCE)
 			matcher_pass_waits(matcher);
 	}
@@ -162,13 +182,9 @@ static inline void operation_blame(struct operation *operation, enum wait_kind k
 void request_open(struct matcher *matcher, struct operation *operation);
 /* Gives up the reference of the open request that the step ends; NULL if there is none. */
 struct operation *request_take(struct matcher *matcher);
+/* The open requests of the rank being read can no longer be ended. */
+void requests_forget(struct matcher *matcher);
 void requests_finish(struct matcher *matcher);
-
-static inline struct key request_key(const struct matcher *matcher, const struct step *step)
-{
-	return (struct key){step->request, step->call.process,
-			    matcher->parties[step->call.process].era};
-}
 
 /* Completes it now if the call blocks, and else when its request ends. */
 static inline void operation_track(struct matcher *matcher, struct operation *operation)
@@ -182,8 +198,14 @@ static inline void operation_track(struct matcher *matcher, struct operation *op
 /* Gives up on the rank being read. */
 void party_lose(struct matcher *matcher);
 
+static inline bool receive_accepts(const struct envelope *post, const struct envelope *message)
+{
+	return post->comm == message->comm &&
+	       (post->peer == PEER_ANY || post->peer == message->peer) &&
+	       (post->tag == PEER_ANY || post->tag == message->tag);
+}
+
 /* messages.c. These and the collectives' act on the step being read. */
-bool receive_accepts(const struct envelope *post, const struct envelope *message);
 void message_send(struct matcher *matcher);
 /* The call being read completed the send. */
 void message_sent(struct matcher *matcher, struct operation *send);

@@ -90,7 +90,8 @@ void message_sent(struct matcher *matcher, struct operation *send)
 		blame_lack_of_progress(send, send->receive);
 }
 
-static inline void pair(struct matcher *matcher, struct operation *send, struct operation *receive)
+static ALWAYS_INLINE void pair(struct matcher *matcher, struct operation *send,
+			       struct operation *receive)
 {
 	const struct stream_handlers *handlers = &matcher->handlers;
 
@@ -169,13 +170,6 @@ void message_probed(struct matcher *matcher)
 	operation_complete(matcher, channel->probe);
 }
 
-bool receive_accepts(const struct envelope *post, const struct envelope *message)
-{
-	return post->comm == message->comm &&
-	       (post->peer == PEER_ANY || post->peer == message->peer) &&
-	       (post->tag == PEER_ANY || post->tag == message->tag);
-}
-
 static bool is_behind_wildcard(const struct party *party, const struct operation *post)
 {
 	for (const struct operation *wildcard = party->wildcards.first;
@@ -183,6 +177,15 @@ static bool is_behind_wildcard(const struct party *party, const struct operation
 		if (receive_accepts(&wildcard->envelope, &post->envelope))
 			return true;
 	return false;
+}
+
+static ALWAYS_INLINE void number_first_post(struct matcher *matcher, struct channel *channel)
+{
+	struct operation *post = take_first(&channel->posts);
+
+	post->channel = NULL;
+	post->numbered = true;
+	arrive(matcher, channel, post, RECEIVES);
 }
 
 /* Gives numbers to the receives whose turn it is; if forced, to all that are complete. */
@@ -201,14 +204,12 @@ static void number_posts(struct matcher *matcher, struct channel *channel, bool 
 			channel->held = true;
 			return;
 		}
-		take_first(&channel->posts);
 		channel->completed_posts -= post->state == POST_TAKEN;
-		post->channel = NULL;
 		if (post->state == POST_CANCELLED) {
-			operation_drop(matcher, post);
+			post->channel = NULL;
+			operation_drop(matcher, take_first(&channel->posts));
 		} else {
-			post->numbered = true;
-			arrive(matcher, channel, post, RECEIVES);
+			number_first_post(matcher, channel);
 		}
 	}
 }
@@ -229,7 +230,7 @@ static void release_held(struct matcher *matcher, struct party *party)
 }
 
 /* Puts the receive among its channel's, by when it was posted. */
-static void enqueue_post(struct channel *channel, struct operation *post)
+static inline void enqueue_post(struct channel *channel, struct operation *post)
 {
 	struct operations *posts = &channel->posts;
 
@@ -291,7 +292,8 @@ void message_post(struct matcher *matcher)
 }
 
 /* Records what became of an open receive. */
-static void settle(struct matcher *matcher, struct operation *post, enum post_state state)
+static ALWAYS_INLINE void settle(struct matcher *matcher, struct operation *post,
+				 enum post_state state)
 {
 	struct party *party = matcher->party;
 	struct operations *open = open_posts(party, post);
@@ -303,8 +305,12 @@ static void settle(struct matcher *matcher, struct operation *post, enum post_st
 	}
 	post->state = state;
 	if (channel) {
-		channel->completed_posts += state == POST_TAKEN;
-		number_posts(matcher, channel, false);
+		if (state == POST_TAKEN && channel->posts.first == post && !party->wildcards.first)
+			number_first_post(matcher, channel);
+		else
+			channel->completed_posts += state == POST_TAKEN;
+		if (channel->posts.first)
+			number_posts(matcher, channel, false);
 		retire_if_idle(matcher, channel);
 	}
 	if (post->wildcard)
@@ -377,7 +383,7 @@ void messages_unseen(struct matcher *matcher, uint64_t count)
 	enum side side = matcher->step->request == ACTION_SEND ? SENDS : RECEIVES;
 
 	/* Any open request may have ended unseen, and is then in one of these counts. */
-	party->era++;
+	requests_forget(matcher);
 	while (party->wildcards.first)
 		settle(matcher, party->wildcards.first, POST_CANCELLED);
 	while (party->receives.first)

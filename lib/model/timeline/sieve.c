@@ -7,6 +7,7 @@ struct sieve {
 	struct process **chosen;
 	struct match_handlers handlers;
 	const struct catalog *catalog;
+	bool takes_all;
 };
 
 static inline bool takes_call(const struct sieve *sieve, const struct call *call)
@@ -35,13 +36,13 @@ static void sift_message(void *context, const struct message *message)
 static void sift_waits(void *context, struct wait *waits, size_t count)
 {
 	const struct sieve *sieve = context;
-	size_t kept = 0;
+	size_t kept = sieve->takes_all ? count : 0;
 
 	if (sieve->handlers.path)
 		critical_path_see_waits(sieve->handlers.path, waits, count);
 	if (!sieve->handlers.waits)
 		return;
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = kept; i < count; i++)
 		if (takes_call(sieve, &waits[i].call) &&
 		    takes_time(sieve->selection, waits[i].call.start_ns, waits[i].cause.start_ns) &&
 		    kept++ != i)
@@ -77,6 +78,9 @@ int timeline_match(const struct run *run, const struct match_handlers *handlers,
 	struct process_set job = run_job(run), set = {0};
 	int status = run_align(run, err);
 
+	sieve.takes_all = !run->selection.has_window && !run->selection.threads.count;
+	for (size_t i = 0; i < job.count; i++)
+		sieve.takes_all &= sieve.chosen[i] || !job.at[i]->timeline;
 	for (uint64_t next = 0; !status && next_repeat(job.at, job.count, &next, &set);) {
 		uint64_t repeat = (*set.at)->head.repeat;
 

@@ -35,10 +35,11 @@ static void copy_steps(struct step_list *steps, const struct step_list *from, si
 
 void step_list_reserve(struct step_list *steps, size_t more)
 {
+	if (steps->count + more <= steps->capacity)
+		return;
+
 	struct step_list old = *steps;
 
-	if (old.count + more <= old.capacity)
-		return;
 	steps->count = 0;
 	steps->capacity = 2 * (old.count + more);
 	steps->at = xaligned(steps->capacity, sizeof(*steps->at));
@@ -54,16 +55,15 @@ void step_list_append(struct step_list *steps, const struct step_list *from, siz
 	copy_steps(steps, from, first, count);
 }
 
-static inline void set_call(struct step *step, const struct step_maker *maker,
-			    const struct event *event)
+static inline struct call call_of(const struct step_maker *maker, const struct event *event)
 {
-	step->call.start_ns = event->time_ns;
-	step->call.end_ns = event->time_ns + event->duration_ns;
-	step->call.process = maker->index;
-	step->call.thread = event->thread;
-	step->call.path = event->path;
-	step->call.node =
-		event->path < maker->named_paths ? maker->node_of_path[event->path] : NONE;
+	return (struct call){
+		event->time_ns,
+		event->time_ns + event->duration_ns,
+		maker->index,
+		event->thread,
+		event->path,
+		event->path < maker->named_paths ? maker->node_of_path[event->path] : NONE};
 }
 
 static bool is_teamwork(const struct process *process, const struct event *event)
@@ -74,7 +74,7 @@ static bool is_teamwork(const struct process *process, const struct event *event
 			 frame->kind == FRAME_PARALLEL);
 }
 
-static inline bool is_wished(struct step_maker *maker, const struct event *event)
+static bool is_wished(struct step_maker *maker, const struct event *event)
 {
 	if (event->kind != EVENT_SPAN && !event->action_count)
 		return event->kind == EVENT_LOST ||
@@ -91,12 +91,16 @@ static inline bool is_wished(struct step_maker *maker, const struct event *event
 	return true;
 }
 
-static void put_event(struct step *step, const struct step_maker *maker, const struct event *event)
+static void put_event(struct step_list *steps, const struct step_maker *maker,
+		      const struct event *event)
 {
-	*step = (struct step){.kind = event->kind == EVENT_LOST ? STEP_LOST : STEP_EVENT,
+	step_list_reserve(steps, 1);
+	steps->times_ns[steps->count] = event->time_ns;
+	steps->at[steps->count++] =
+		(struct step){.call = call_of(maker, event),
+			      .kind = event->kind == EVENT_LOST ? STEP_LOST : STEP_EVENT,
 			      .event = {event->submit_ns, event->submit_thread, event->action_count,
 					event->kind, event->flags}};
-	set_call(step, maker, event);
 }
 
 struct event step_event(const struct step *step, const struct process_set *job)
@@ -120,59 +124,81 @@ static inline bool is_plain_receive(const struct action *post, const struct acti
 	       post->tag == received->tag && post->peer != PEER_ANY && post->tag != PEER_ANY;
 }
 
-/* Returns how many of the actions that are left the step stands for. */
-static inline uint32_t put_action(struct step *step, const struct step_maker *maker,
-				  const struct event *event, const struct action *action,
-				  uint32_t left)
+/* Takes the first event's actions, and those of the plain spans after it. Returns the next. */
+static const struct event *put_actions(struct step_list *steps, const struct step_maker *maker,
+				       const struct event *event, const struct event *end)
 {
-	bool unseen = event->kind == EVENT_UNSEEN;
-	bool receives = action->kind == ACTION_POST && left > 1 && !unseen &&
-			is_plain_receive(action, action + 1);
-	uint64_t bytes = MIN(action->bytes, MOST_BYTES);
+	struct step *step = steps->at + steps->count, *limit = steps->at + steps->capacity;
+	int64_t *time_ns = steps->times_ns + steps->count;
 
-	set_call(step, maker, event);
-	step->envelope = (struct envelope){action->comm, action->peer, action->tag};
-	step->request = unseen ? action->kind : action->request;
-	step->kind = unseen ? STEP_UNSEEN : receives ? STEP_RECEIVE : (uint8_t)action->kind;
-	step->high_bytes = (uint16_t)(bytes >> 32);
-	step->low_bytes = (uint32_t)bytes;
-	return 1 + receives;
+	do {
+		if (!event->action_count)
+			continue;
+		if (event->action_count > (size_t)(limit - step))
+			break;
+
+		const struct action *action = event->actions,
+				    *last = action + event->action_count - 1;
+		struct call call = call_of(maker, event);
+
+		for (*time_ns++ = call.start_ns;; *time_ns++ = LATER_STEP, action++) {
+			uint64_t kind = action->kind, bytes = MIN(action->bytes, MOST_BYTES);
+
+			step->call = call;
+			step->envelope = (struct envelope){action->comm, action->peer, action->tag};
+			step->request = action->request;
+			if (action != last && kind == ACTION_POST &&
+			    is_plain_receive(action, action + 1)) {
+				kind = STEP_RECEIVE;
+				action++;
+			}
+			step->kind = (uint8_t)kind;
+			step->has_more = action != last;
+			step->high_bytes = (uint16_t)(bytes >> 32);
+			step->low_bytes = (uint32_t)bytes;
+			step++;
+			if (action == last)
+				break;
+		}
+	} while (++event < end && event->kind == EVENT_SPAN && !event->flags);
+	steps->count = (size_t)(step - steps->at);
+	return event;
+}
+
+static void put_unseen(struct step_list *steps, const struct step_maker *maker,
+		       const struct event *event)
+{
+	for (uint32_t i = 0; i < event->action_count; i++) {
+		const struct action *action = &event->actions[i];
+
+		steps->times_ns[steps->count] = i ? LATER_STEP : event->time_ns;
+		steps->at[steps->count++] =
+			(struct step){.call = call_of(maker, event),
+				      .envelope = {action->comm, action->peer, action->tag},
+				      .request = action->kind,
+				      .kind = STEP_UNSEEN,
+				      .has_more = i + 1 < event->action_count};
+	}
 }
 
 void steps_make(struct step_maker *maker, const struct event *events, size_t count,
 		struct step_list *steps)
 {
-	struct step_maker own = *maker; /* which no step can overwrite */
-	bool is_new_thread = own.wishes.teamwork && events->thread != own.last_thread;
-	size_t most = count;
+	bool is_new_thread = maker->wishes.teamwork && events->thread != maker->last_thread;
 
-	for (size_t i = 0; i < count; i++)
-		most += events[i].action_count;
-
-	step_list_reserve(steps, most);
-
-	struct step *step = steps->at + steps->count;
-	int64_t *time_ns = steps->times_ns + steps->count;
-
-	for (const struct event *event = events; event < events + count; event++) {
-		if (is_wished(&own, event) || is_new_thread) {
-			put_event(step++, &own, event);
-			*time_ns++ = event->time_ns;
-		}
+	maker->last_thread = events->thread;
+	for (const struct event *event = events, *end = events + count; event < end;) {
+		if (is_wished(maker, event) || is_new_thread)
+			put_event(steps, maker, event);
 		is_new_thread = false;
+		step_list_reserve(steps, event->action_count);
 
-		const struct action *action = event->actions;
+		bool wishes_for_spans = maker->wishes.teamwork || maker->follows_unfinished;
 
-		for (uint32_t left = event->action_count; left; step++) {
-			uint32_t taken = put_action(step, &own, event, action, left);
-
-			*time_ns++ = left == event->action_count ? event->time_ns : LATER_STEP;
-			action += taken;
-			left -= taken;
-			step->has_more = left;
-		}
+		if (event->kind == EVENT_UNSEEN)
+			put_unseen(steps, maker, event++);
+		else
+			event = put_actions(steps, maker, event,
+					    wishes_for_spans ? event + 1 : end);
 	}
-	steps->count = (size_t)(step - steps->at);
-	own.last_thread = events->thread;
-	*maker = own;
 }

@@ -82,7 +82,7 @@ struct step_reader *steps_open(const struct process_set *job, uint64_t repeat,
 	reader->slice_steps = MAX(LEAST_SLICE_STEPS, LEAST_STRETCH_STEPS * count);
 	reader->stretch_steps = MAX(LEAST_SLICE_STEPS / 16 / MAX(count, 1), LEAST_STRETCH_STEPS);
 	/* A large list that grew would be in memory twice; room that stays unused costs none. */
-	for (size_t i = 0; options.in_crowd && i < COUNT_OF(reader->stores); i++)
+	for (size_t i = 0; i < COUNT_OF(reader->stores); i++)
 		step_list_reserve(&reader->stores[i].steps, 2 * reader->slice_steps);
 	reader->batch = event_batch_new(BATCH_EVENTS);
 	return reader;
