@@ -49,7 +49,7 @@ events_row() {
 		"${5:-}" "${6:+$(calc "2 * $2 / 1e6 / ${median[$6]}")}" "$4" "${peak[$3]}"
 }
 
-# It parses every event and shows none.
+# It parses every event, on all cores, and shows none.
 PARSE_ONLY='hpcprof report --view calls --source calls --filter no_such_name'
 
 # The peer only reads EZTrace's record of the same program, which is too large for the long one.
@@ -85,7 +85,8 @@ halo_rows() {
 		critical-path 'hpcprof report --view critical-path halo' range 'hpcprof report --from 0 halo' \
 		calls 'hpcprof report --view calls --source calls --filter Allreduce --format tsv halo' \
 		html 'hpcprof export -f html -o /dev/null halo' perfetto 'hpcprof export -f perfetto -o /dev/null halo' \
-		floor "$PARSE_ONLY halo" files "sh -c 'find halo -type f -exec cat {} + >/dev/null'"
+		floor "$PARSE_ONLY halo" files "sh -c 'find halo -type f -exec cat {} + >/dev/null'" \
+		profiles 'hpcprof report halo'
 	for name in waits critical-path range calls; do
 		events_row "${name/range/--from 0}, halo, $1" "$calls" $name "$2"
 	done
@@ -94,6 +95,19 @@ halo_rows() {
 	done
 	events_row "  floor: parsing those events alone" "$calls" floor ""
 	events_row "  floor: cat of their files" "$calls" files ""
+	events_row "  floor: a report of their profiles, which opens no timeline" "$calls" profiles ""
+}
+
+# gzipped_halo_rows WHAT CALLS: of the timeline that halo_rows left.
+gzipped_halo_rows() {
+	local name
+	find halo -name '*.trace' -exec gzip -1 {} +
+	measure seconds waits 'hpcprof report --view waits halo' html 'hpcprof export -f html -o /dev/null halo' \
+		files "find halo -name '*.gz' -exec gzip -t {} +"
+	for name in waits html; do
+		events_row "${name/html/export html}, halo, gzipped, $1" "$2" $name "200 MB peak"
+	done
+	events_row "  floor: gzip -t of their files" "$2" files ""
 }
 
 bench_timeline_views() {
@@ -103,6 +117,7 @@ bench_timeline_views() {
 	narrow=${median[waits]}
 	ROUNDS=1 halo_rows "10 M events, 10,000 ranks" ">100, 200 MB peak" 10000 100
 	row "waits: time for 10,000 ranks over that for 4" x "$(calc "${median[waits]} / $narrow")" "" "" ""
+	ROUNDS=1 gzipped_halo_rows "10 M events, 10,000 ranks" 5100000
 	"$BUILD/test/generate_halo" hosts 1000 1000 64 >/dev/null
 	ROUNDS=1 measure seconds waits 'hpcprof report --view waits hosts'
 	events_row "waits of 1,000 ranks, aligning 16 hosts' clocks" 5100000 waits "200 MB peak"
