@@ -13,7 +13,7 @@
 #include "runtime/core/state.h"
 
 enum {
-	FIRST_EDGES = 64,
+	FIRST_EDGES = 256,
 	/* Until a thread has made this many nodes that repeat, each keeps its true caller too. */
 	EXACT_REPEATS = 4096,
 };
@@ -36,7 +36,7 @@ static bool key_is_address(uint32_t tag)
 	       CALL_VARIANT(tag) != KEY_NAME_HASH;
 }
 
-static void place_edge(struct call_edges *edges, struct call_edge edge, uint64_t key)
+static void place_edge(struct call_edges *edges, union call_edge edge, uint64_t key)
 {
 	uint32_t i = edges_hash(edge.from, key);
 
@@ -98,9 +98,22 @@ static struct shm_call *add_edge(struct rt_thread *thread, shm_offset from, stru
 {
 	if (!to || !reserve_edge(thread, from))
 		return NULL;
-	place_edge(thread->parts[part_for(from)], (struct call_edge){from, rt_offset(thread, to)},
+	place_edge(thread->parts[part_for(from)], (union call_edge){{from, rt_offset(thread, to)}},
 		   to->key);
 	return to;
+}
+
+/* The edge that gives way moves further along its own search, where no slot is empty. */
+void calls_put_first(struct rt_thread *thread, const struct shm_call *known)
+{
+	struct call_edges *edges = thread->parts[SHM_CALLS];
+	union call_edge wanted = {{rt_offset(thread, thread->current), rt_offset(thread, known)}};
+	uint32_t first = edges_hash(wanted.from, known->key), i = first;
+
+	while (edges->at[i & edges->mask].both != wanted.both)
+		i++;
+	edges->at[i & edges->mask] = edges->at[first & edges->mask];
+	edges->at[first & edges->mask] = wanted;
 }
 
 /* As calls_known(), and takes back a stale node whose address is still in the same binary. */
@@ -112,7 +125,7 @@ static struct shm_call *find_edge(struct rt_thread *thread, shm_offset from, uin
 	if (!edges)
 		return NULL;
 	for (uint32_t i = edges_hash(from, key); edges->at[i & edges->mask].from; i++) {
-		struct call_edge edge = edges->at[i & edges->mask];
+		union call_edge edge = edges->at[i & edges->mask];
 		struct shm_call *call = rt_at(thread, edge.to);
 
 		if (edge.from != from || !is_call_of(call, key, tag))

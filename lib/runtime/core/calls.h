@@ -11,8 +11,11 @@
  */
 struct call_edges {
 	uint32_t mask, count;
-	struct call_edge {
-		shm_offset from, to;
+	union call_edge {
+		struct {
+			shm_offset from, to;
+		};
+		uint64_t both; /* for reading them at once, as a signal handler may move the edge */
 	} at[];
 };
 
@@ -29,7 +32,7 @@ ALWAYS_INLINE struct shm_call *edges_follow(const struct rt_thread *thread,
 	if (unlikely(!edges))
 		return NULL;
 	for (uint32_t i = edges_hash(from, key);; i++) {
-		struct call_edge edge = edges->at[i & edges->mask];
+		union call_edge edge = {.both = PEEK(edges->at[i & edges->mask].both)};
 		struct shm_call *call = rt_at(thread, edge.to);
 
 		if (likely(edge.from == from && call->key == key && call->tag == tag))
@@ -45,7 +48,7 @@ ALWAYS_INLINE struct shm_call *calls_known_at_once(const struct rt_thread *threa
 {
 	const struct call_edges *edges = thread->parts[SHM_CALLS];
 	shm_offset from = rt_offset(thread, thread->current);
-	const struct call_edge *edge = &edges->at[edges_hash(from, key) & edges->mask];
+	const union call_edge *edge = &edges->at[edges_hash(from, key) & edges->mask];
 	struct shm_call *call = rt_at(thread, edge->to);
 
 	return likely(edge->from == from && call->key == key && call->tag == tag) ? call : NULL;
@@ -58,6 +61,9 @@ ALWAYS_INLINE struct shm_call *calls_known(const struct rt_thread *thread, uint6
 	return edges_follow(thread, thread->parts[SHM_CALLS], rt_offset(thread, thread->current),
 			    key, tag);
 }
+
+/* Has calls_known_at_once() find that node from now on. The caller has claimed the spans. */
+void calls_put_first(struct rt_thread *thread, const struct shm_call *known);
 
 /* Finds or makes a child of the current node, with extra_bytes after it. NULL if memory is full. */
 SHARED struct shm_call *hpcprof_rt_find_call(struct rt_thread *thread, uint64_t key, uint32_t tag,

@@ -8,6 +8,9 @@
 
 #define OUT_OF_LINE static __attribute__((noinline))
 
+/* Of the calls that share a slot the most frequent gets it, and two rivals seldom swap. */
+enum { CALLS_TO_GO_FIRST = 256 };
+
 /* Ends an exit hook. One follows every entry, so entries need not look for interrupts. */
 ALWAYS_INLINE void finish(void)
 {
@@ -139,6 +142,12 @@ OUT_OF_LINE void enter_unknown(struct span *span)
 	enter_in_any_case(*span);
 }
 
+OUT_OF_LINE void enter_and_put_first(struct span *span, struct shm_call *node)
+{
+	calls_put_first(&hpcprof_rt_thread, node);
+	enter(&hpcprof_rt_thread, span, node);
+}
+
 OUT_OF_LINE void enter_after_search(void)
 {
 	struct span *span = spans.top + 1;
@@ -146,6 +155,8 @@ OUT_OF_LINE void enter_after_search(void)
 
 	if (!can_be_entered(node, span))
 		return enter_unknown(span);
+	if (unlikely(node->count % CALLS_TO_GO_FIRST == CALLS_TO_GO_FIRST - 1))
+		return enter_and_put_first(span, node);
 	enter(&hpcprof_rt_thread, span, node);
 }
 
