@@ -65,11 +65,15 @@ class _Region(bytes):
     def __call__(self, function):
         if not _runtime:
             return function
+        begin, end = self.__enter__, self.__exit__
 
         @functools.wraps(function)
         def measured(*args, **keywords):
-            with self:
+            begin()
+            try:
                 return function(*args, **keywords)
+            finally:
+                end(None, None, None)
 
         return measured
 
