@@ -111,6 +111,18 @@ main/catcher/skipped_inline/jumper 1'
 	same "$(cell tiny_but_wanted mark) $(cell leaf mark)" "throttled "
 }
 
+@test "calls at random keep their paths, and just the functions past the limit are throttled" {
+	instrument gcc instrument/scattered.c
+	for limit in 50 6250 100000; do
+		profile --throttle-calls "$limit" --throttle-us 1000 ./scattered | LC_ALL=C sort >expected
+		same "$(paths | grep small_)" "$(cat expected)"
+		# A function is weighed when it is next called.
+		same "$(hpcprof report --format tsv --columns name,mark | awk '/^small_.*throttled/ { print $1 }' | sort)" \
+			"$(awk -F'[/ ]' -v limit="$limit" '{ calls[$(NF - 1)] += $NF }
+				END { for (name in calls) if (calls[name] > limit + 1) print name }' expected | sort)"
+	done
+}
+
 @test "the estimate of the time added follows the number of calls" {
 	instrument gcc instrument/calls.c
 	run -3 profile --no-throttle ./calls 2000000
