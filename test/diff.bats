@@ -376,3 +376,47 @@ with_comm() {
 	done
 	same "$(COLUMNS=80 hpcprof diff --view sites a.prof b.prof | awk 'length > 80')" ""
 }
+
+@test "a gate on a function whose callees do its work says so, and the tree gates on them" {
+	profile a.prof <<<$'main;step;solve 4000\nmain;step 400'
+	profile b.prof <<<$'main;step;solve 8000\nmain;step 200'
+	run -0 hpcprof diff --fail-above 5% --filter step a.prof b.prof
+	contains "$output" "own time, 5% of their total; --view tree"
+	run -2 hpcprof diff --fail-above 5% --filter main a.prof b.prof
+	contains "$output" "no time of its own"
+	run -1 hpcprof diff --fail-above 5% --filter step --view tree a.prof b.prof
+	run -1 hpcprof diff --fail-above 5% --filter solve a.prof b.prof
+	lacks "$output" "own time"
+}
+
+# counted FILE MILLISECONDS [NAME=VALUE...]: a profile with these counters.
+counted() {
+	local file=$1 counter records
+	profile "$file" <<<"solve $2"
+	shift 2
+	records=$(($(tail -1 "$file" | cut -f2) + $#))
+	sed -i '$d' "$file"
+	for counter; do
+		printf 'counter\t%s\t%s\t1\t1\n' "${counter%=*}" "${counter#*=}"
+	done >>"$file"
+	printf 'end\t%s\n' $records >>"$file"
+}
+
+@test "more instructions a cycle are faster, and no gate takes a merit for a cost" {
+	counted a.prof 4000 cycles=8000000 instructions=8000000
+	counted b.prof 4000 cycles=4000000 instructions=8000000
+	same "$(rows --view counters --columns name,verdict --filter '^cycles$|per_cycle' a.prof b.prof)" \
+		"cycles faster/instructions_per_cycle faster/"
+	run -2 hpcprof diff --view counters --fail-above 5% --filter per_cycle b.prof a.prof
+	contains "$output" "more instructions_per_cycle is better"
+}
+
+@test "a figure that one run lacks is not 0, and one figure does not outweigh another in a gate" {
+	counted a.prof 4000 cycles=8000000000 branches=900
+	counted b.prof 4300 cycles=4000000000
+	same "$(rows --view counters --columns a_s,b_s,delta_s,verdict,presence --filter branches a.prof b.prof)" "900    vanished/"
+	run -2 hpcprof diff --view counters --fail-above 5% --filter 'cycles|branches' a.prof b.prof
+	contains "$output" "B has no branches"
+	run -3 hpcprof diff --view counters --fail-above 5% --filter 'cycles|wall_s' a.prof b.prof
+	contains "$output" "on wall_s: cannot tell"
+}

@@ -123,5 +123,6 @@ table() {
 	cd ../0.2.0
 	same "$(table world,rank,sent_messages --view ranks scripts.prof.gz)" \
 		"launch-1 0 5/launch-1 1 6/launch-2 0 3005/launch-2 1 3006/"
+	contains "$(hpcprof report --view hang scripts.prof.gz)" "0-1    launch-2  finished"
 	same "$(table calls,self_s,min_s,max_s --filter '^work$' scripts.prof.gz)" "32 0.53711739 0.082085244 0.1677438/"
 }

@@ -332,3 +332,12 @@ table() {
 	printf 'figure\toverhead_ns\t830\n' >>a.prof
 	contains "$(hpcprof report a.prof)" "measuring added about 830 ns"
 }
+
+@test "a run of stat, which cannot see waiting, claims no balance" {
+	for tool in run stat; do
+		mkdir $tool
+		profile $tool/0.prof tool=$tool rank=0 ranks=2 <<<"solve 1000"
+		profile $tool/1.prof tool=$tool rank=1 ranks=2 <<<"solve 1000"
+	done
+	same "$(cell imbalance_pct value --view summary run)/$(cell imbalance_pct value --view summary stat)" 0/
+}

@@ -101,7 +101,9 @@ static void add_times(const struct run *run, struct table *table)
 		summary_add(table, "mpi_s", cell_ns(mpi / count));
 		summary_add(table, "mpi_pct", cell_share(mpi, wall));
 	}
-	if (balance.has_peers && balance.most.useful_ns > 0) {
+	/* `stat` cannot tell waiting in MPI from work, so any job would look even. */
+	if (balance.has_peers && balance.most.useful_ns > 0 &&
+	    strcmp(run_info(run, "tool"), "stat") != 0) {
 		summary_add(table, "imbalance_s",
 			    cell_ns(balance.excess_ns / (double)run->repeats));
 		summary_add(table, "imbalance_pct",

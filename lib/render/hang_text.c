@@ -4,13 +4,14 @@
 #include "analysis/phrases.h"
 #include "render/render.h"
 
-enum { RANK, CALL, PEER, SECONDS, VERDICT, WHERE, TAG, COMM };
+enum { RANK, CALL, PEER, SECONDS, VERDICT, WHERE, TAG, COMM, HOST, PID, AGE, WHY, WORLD };
 enum { MOST_GROUPS = 12, MOST_RANGES = 3 };
 
 static const struct column columns[] = {
 	{"ranks"},
-	{"verdict"},
-	{"call"},
+	{"world", COLUMN_ESSENTIAL},
+	{"verdict", COLUMN_ESSENTIAL},
+	{"call", COLUMN_ESSENTIAL},
 	{"peer", COLUMN_ESSENTIAL},
 	{"tag", COLUMN_ESSENTIAL},
 	{"comm", COLUMN_ESSENTIAL},
@@ -97,7 +98,7 @@ static void add_group(struct table *shown, struct group *group, int64_t ranks)
 		list = arena_format(arena, "%s (%zu)", list, group->ranks.ranks.count);
 	if (group->peers_vary && !group->distances_vary)
 		peer = cell_text(arena_format(arena, "rank%+" PRId64, distance(first, ranks)));
-	table_add(shown, cell_text(list), first[VERDICT], first[CALL], peer,
+	table_add(shown, cell_text(list), first[WORLD], first[VERDICT], first[CALL], peer,
 		  group->tags_vary ? various : first[TAG],
 		  group->comms_vary ? various : first[COMM], duration_cell(group, arena),
 		  cell_is_text(first[WHERE]) ? cell_symbol(first[WHERE].text) : cell_empty());
@@ -126,7 +127,7 @@ static bool print(const struct run *run, const struct view_options *options,
 		/* With few ranks there is room to show each one's own peer and tag. */
 		key.length = 0;
 		strbuf_format(&key, "%s\t%s\t%s\t%s", text_of(cells[VERDICT]), text_of(cells[CALL]),
-			      text_of(cells[WHERE]), text_of(cells[table->columns.count - 1]));
+			      text_of(cells[WHERE]), text_of(cells[WORLD]));
 		for (int i = PEER; rows <= FEW_RANKS && i <= COMM; i++) {
 			strbuf_char(&key, '\t');
 			render_cell_text(&key, i == SECONDS ? cell_empty() : cells[i]);

@@ -231,6 +231,22 @@ struct cell comparison_amount(const struct comparison *comparison, size_t row)
 		.cells[table_flagged_column(comparison->tables.at, COLUMN_MAIN)];
 }
 
+bool comparison_is_of_figures(const struct comparison *comparison)
+{
+	return !strcmp(comparison_column(comparison)->name, "value");
+}
+
+bool comparison_row_is_merit(const struct comparison *comparison, size_t row)
+{
+	static const char *const parts[] = {"_efficiency_pct", "load_balance_pct", "compute_pct",
+					    "omp_useful_pct",  "_per_cycle",       "cycles_ghz"};
+
+	for (size_t i = 0; comparison_is_of_figures(comparison) && i < COUNT_OF(parts); i++)
+		if (strstr(comparison->matching.rows.at[row].name, parts[i]))
+			return true;
+	return false;
+}
+
 bool comparison_row_is_throttled(const struct comparison *comparison, size_t row)
 {
 	const char *name = comparison->matching.rows.at[row].name;

@@ -30,6 +30,11 @@ struct cell comparison_amount(const struct comparison *comparison, size_t row);
 /* The change in one value per trial, such as a matched row's. `type` is that of their cells. */
 struct estimate comparison_estimate(const struct comparison *comparison, const double *values,
 				    enum cell_type type);
+/* Whether the rows are figures, as in `summary`: each has its own unit, and one that is absent is
+ * unknown. */
+bool comparison_is_of_figures(const struct comparison *comparison);
+/* Whether more of it is better, as of an efficiency. */
+bool comparison_row_is_merit(const struct comparison *comparison, size_t row);
 bool comparison_row_is_throttled(const struct comparison *comparison, size_t row);
 struct estimate comparison_row(const struct comparison *comparison, size_t row);
 

@@ -96,6 +96,73 @@ static int require_timed(const struct comparison *comparison, struct pattern *fi
 	return 0;
 }
 
+/* Figures have no sum, so the worst of them decides. */
+static int gate_figures(const struct comparison *comparison, double percent, struct table *table,
+			struct error *err)
+{
+	static const int badness[] = {[GATE_PASSED] = 1, [GATE_UNCLEAR] = 2, [GATE_FAILED] = 3};
+	const struct matching *matching = &comparison->matching;
+	enum gate_result worst = GATE_PASSED;
+	size_t worst_id = 0;
+
+	if (!matching->rows.count)
+		return error_set(err, "--filter matches no row, so there is nothing to gate");
+	for (size_t id = 0; id < matching->rows.count; id++) {
+		const struct matched_row *row = &matching->rows.at[id];
+		struct estimate estimate = comparison_row(comparison, id);
+		enum gate_result result =
+			judge(&estimate, percent, 1 / (double)matching->rows.count);
+
+		if (!row->in_side[0] || !row->in_side[1])
+			return error_set(err, "cannot gate: %s has no %s",
+					 row->in_side[0] ? "B" : "A", row->name);
+		if (comparison_row_is_merit(comparison, id))
+			return error_set(err,
+					 "cannot gate: more %s is better; gate on a cost, such as "
+					 "wall_s or imbalance_s",
+					 row->name);
+		if (badness[result] > badness[worst]) {
+			worst = result;
+			worst_id = id;
+		}
+	}
+	struct estimate estimate = comparison_row(comparison, worst_id);
+
+	return conclude(worst, matching->rows.at[worst_id].name, &estimate, percent, table);
+}
+
+/* Who names a function means the work that it stands for, which may well be done by its callees. */
+static int check_own_time(const struct comparison *comparison, struct table *table,
+			  struct error *err)
+{
+	const struct table *source = comparison->tables.at;
+	int own = table_flagged_column(source, COLUMN_MAIN),
+	    total = table_column(source, "total_s");
+	double own_s = 0, total_s = 0;
+
+	if (total < 0 || total == own || table_column(source, "self_s") != own)
+		return 0;
+	for (const struct table *trial = source; trial < source + comparison->tables.count;
+	     trial++) {
+		double most_s = 0;
+
+		for (size_t row = 0; row < table_rows(trial); row++) {
+			own_s += cell_value(table_row(trial, row)[own]);
+			most_s = MAX(most_s, cell_value(table_row(trial, row)[total]));
+		}
+		total_s += most_s;
+	}
+	if (own_s == 0 && total_s > 0)
+		return error_set(err, "cannot gate: what --filter picks has no time of its own; "
+				      "--view tree counts what it calls too");
+	if (own_s < total_s / 2)
+		table_heading(table,
+			      "the gate sees only these rows' own time, %.0f%% of their total; "
+			      "--view tree counts what they call too",
+			      100 * own_s / total_s);
+	return 0;
+}
+
 /* Their sum decides, but one row that is surely over the gate fails it. */
 static int gate_rows(const struct comparison *comparison, struct pattern *filter, double percent,
 		     struct table *table, struct error *err)
@@ -146,8 +213,10 @@ int comparison_gate(const struct comparison *comparison, struct pattern *filter,
 	for (size_t side = 0; side < 2; side++)
 		if (side_require_whole(comparison->pair->sides[side], err) < 0)
 			return error_prefix(err, "cannot gate");
+	if (filter && comparison_is_of_figures(comparison))
+		return gate_figures(comparison, percent, table, err);
 	if (filter)
-		return require_timed(comparison, filter, err)
+		return require_timed(comparison, filter, err) ?: check_own_time(comparison, table, err)
 			       ?: gate_rows(comparison, filter, percent, table, err);
 	struct estimate wall =
 		sides_wall_change(comparison->pair->sides[0], comparison->pair->sides[1], 1);

@@ -14,7 +14,7 @@ static const struct column columns[] = {
 	{"presence"},
 	{0},
 };
-enum { OWN_COLUMNS = COUNT_OF(columns) - 1 };
+enum { A = 1, B = 2, MARGIN = 6, OWN_COLUMNS = COUNT_OF(columns) - 1 };
 
 static struct cell amount_like(struct cell model, double value)
 {
@@ -95,21 +95,40 @@ static bool has_margin(const struct comparison *comparison, size_t id)
 	return type == CELL_NS || comparison->periods[0] > 0;
 }
 
+static struct cell verdict_of(const struct comparison *comparison, size_t id,
+			      const struct estimate *estimate, double share)
+{
+	enum verdict verdict = comparison_row_is_throttled(comparison, id)
+				       ? VERDICT_UNCLEAR
+				       : estimate_verdict(estimate, share);
+
+	if (comparison_amount(comparison, id).type == CELL_PERCENT)
+		return cell_empty();
+	if (comparison_row_is_merit(comparison, id) &&
+	    (verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER))
+		verdict = verdict == VERDICT_SLOWER ? VERDICT_FASTER : VERDICT_SLOWER;
+	return cell_text(verdict_words[verdict]);
+}
+
+/* Keeps only the value of the side that has the row. */
+static void blank_unknown(const struct matched_row *row, struct cell *cells)
+{
+	for (size_t i = A; i <= MARGIN; i++)
+		if (i != (row->in_side[0] ? A : B))
+			cells[i] = cell_empty();
+}
+
 static void add_row(const struct comparison *comparison, size_t id, const struct estimate *estimate,
 		    double share, struct table *table)
 {
 	const struct table *source = comparison->tables.at;
 	const struct matched_row *row = &comparison->matching.rows.at[id];
 	struct cell model = comparison_amount(comparison, id);
-	enum verdict verdict = comparison_row_is_throttled(comparison, id)
-				       ? VERDICT_UNCLEAR
-				       : estimate_verdict(estimate, share);
 	double change = estimate->b - estimate->a;
 
 	table_add(table, name_of(source, row, table), amount_like(model, estimate->a),
 		  amount_like(model, estimate->b), amount_like(model, change),
-		  cell_share(change, estimate->a),
-		  model.type == CELL_PERCENT ? cell_empty() : cell_text(verdict_words[verdict]),
+		  cell_share(change, estimate->a), verdict_of(comparison, id, estimate, share),
 		  has_margin(comparison, id) ? amount_like(model, estimate_margin(estimate))
 					     : cell_empty(),
 		  cell_text(!row->in_side[0]   ? "new"
@@ -117,6 +136,8 @@ static void add_row(const struct comparison *comparison, size_t id, const struct
 					       : NULL));
 	struct cell *cells = table_row(table, table_rows(table) - 1);
 
+	if (comparison_is_of_figures(comparison) && row->in_side[0] != row->in_side[1])
+		blank_unknown(row, cells);
 	for (size_t i = OWN_COLUMNS; i + 1 < table->columns.count; i++)
 		cells[i] = row->cells[table_column(source, table->columns.at[i].name)];
 	cells[table->columns.count - 1] = cell_number(
@@ -154,8 +175,7 @@ void comparison_table(const struct comparison *comparison, struct table *table)
 	size_t count = comparison->matching.rows.count;
 	struct estimate *estimates = xcalloc(count, sizeof(*estimates));
 	uint32_t *order = preorder(&comparison->matching);
-	/* The summary's figures have no common unit. */
-	bool is_uniform = strcmp(comparison_column(comparison)->name, "value") != 0;
+	bool is_uniform = !comparison_is_of_figures(comparison);
 	double sum = 0;
 
 	add_columns(comparison, table);
