@@ -8,7 +8,7 @@ TOP=(--rate 10000)
 [ "$(id -u)" = 0 ] || [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 2 ] || TOP=()
 
 setup_file() {
-	build_programs signals.c processes.c threads.c stacks.c strict_malloc.c loader.cpp
+	build_programs signals.c processes.c threads.c crowds.c stacks.c strict_malloc.c loader.cpp
 }
 
 @test "threads that load, unload and throw never deadlock (S1)" {
@@ -274,6 +274,47 @@ setup_file() {
 	between "$(cell more_work total_s)" 0.85 1.05
 	[ "${lines[2]}" = 1 ] || skip "the machine is too busy for it to keep its core"
 	same "${lines[0]} ${lines[1]}" "1 0"
+}
+
+# Each function is a quarter of the work. Ticks in step with it give one over half.
+quarters_are_equal() {
+	local name
+	for name in first second third fourth; do
+		between "$(cell $name total_pct)" 12 36
+	done
+}
+
+@test "threads that take turns on a core get true shares" {
+	need_perf_events
+	for mode in yields sleeps lengthens; do
+		profile crowds $mode
+		quarters_are_equal
+	done
+}
+
+@test "a thread that the clock wakes gets true shares, though ticks count its time rightly" {
+	need_perf_events
+	profile crowds paced
+	quarters_are_equal
+}
+
+@test "threads that yield after short runs get true shares without a perf clock" {
+	for rate in 250 125; do
+		run -0 hpcprof run -q --rate $rate crowds yields-often
+		between "${lines[0]}" 0 50
+		quarters_are_equal
+		between "$(cell sched_yield total_pct)" 0.1 30
+		between "0$(cell '[not sampled]' total_pct)" 0 5
+	done
+}
+
+@test "threads that need a perf clock and may not have one get a warning" {
+	compile cc launch/without_perf.c
+	run -0 ./without_perf hpcprof run -q crowds yields
+	same "$(records warning 2 | grep -c 'samples may be skewed')" 1
+	rm -r hpcprof.data
+	run -0 ./without_perf hpcprof run -q crowds yields-often
+	same "$(records warning 2)" ""
 }
 
 @test "the search for a thread that ticks miss never signals the program that it becomes (S6)" {

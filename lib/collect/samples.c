@@ -84,6 +84,7 @@ struct tree_walk {
 	uint32_t thread;
 	size_t first_cost;
 	uint64_t count, weight;
+	double unfair_ticks; /* of all threads */
 };
 
 /* The sampler's metric is the first, as it was attached first. */
@@ -173,7 +174,8 @@ static void reconcile(struct tree_walk *walk, const struct sample_thread *tree)
 	startup_ns = MIN(startup_ns, *cpu_ns);
 
 	int64_t missing_ns = *cpu_ns - startup_ns - sampled_ns;
-	double draws = MIN((double)own->turns / 2, (double)walk->count + tree->paused_count);
+	double draws = MIN((double)own->turns / 2 + (double)tree->chance_count,
+			   (double)walk->count + tree->paused_count);
 	double chance_ns = 4.0 * MAX(served->sampling.period_ns, served->sampling.tick_ns) *
 				   sqrt(MAX(draws, 1)) +
 			   0.02 * sampled_ns;
@@ -215,6 +217,7 @@ void samples_snapshot(struct target *target)
 		walk.first_cost = target->process->costs.count;
 		walk.count = walk.weight = 0;
 		walk_tree(&walk, tree);
+		walk.unfair_ticks += (double)tree->unfair_ticks;
 		if (is_time)
 			reconcile(&walk, tree);
 	}
@@ -223,7 +226,7 @@ void samples_snapshot(struct target *target)
 
 	if (is_time)
 		add_other_threads(&walk, other_ns);
-	sampling_note_failures(target);
+	sampling_note_failures(target, walk.unfair_ticks);
 	vec_release(&walk.pending);
 	vec_release(&walk.cost_of_path);
 }

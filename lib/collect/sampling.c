@@ -18,7 +18,7 @@ static uint64_t event_period(const struct perf_event_attr *event, uint64_t perio
 			   event->config != PERF_COUNT_HW_BRANCH_MISSES;
 
 	if (event_is_clock(event))
-		return period_ns;
+		return period_ns - period_ns / 61;
 	if (event->type == PERF_TYPE_SOFTWARE)
 		return period_ns / 250000 | 1;
 	return (is_frequent ? period_ns * 2 : period_ns / 8) | 1;
@@ -54,6 +54,7 @@ void sampling_attach(struct target *target)
 
 	*settings = choose_settings(wanted);
 	settings->queued_gap = (uint64_t)((double)settings->period_ns / 8 / target->ns_per_tick);
+	settings->ns_per_clock_tick = target->ns_per_tick;
 	*shared = *settings;
 	target->shm->parts[SHM_SAMPLE] = offset;
 	if (wanted->sample_event)
@@ -63,13 +64,18 @@ void sampling_attach(struct target *target)
 		process_metric(target->process, SOURCE_SAMPLES, "time", "ns");
 }
 
-void sampling_note_failures(struct target *target)
+void sampling_note_failures(struct target *target, double unfair_ticks)
 {
 	const struct sample_settings *shared =
 		target_at(target, target->shm->parts[SHM_SAMPLE], sizeof(*shared));
 	const struct measure_settings *wanted = &target->config->settings;
 	struct served *served = served_of(target);
+	double unfair_ns = unfair_ticks * (double)served->sampling.tick_ns;
 
+	if (unfair_ns > MAX(NS_PER_SECOND / 4, target->process->head.cpu_ns / 4))
+		process_warn(target->process,
+			     "samples may be skewed: threads that share a core or sleep often need "
+			     "perf events, and could not get them");
 	if (shared && shared->timer_error)
 		process_warn(target->process,
 			     "some threads were not sampled: cannot create a timer: %s",

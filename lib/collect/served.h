@@ -145,7 +145,8 @@ uint32_t call_walk_scope_path(struct target *target, shm_offset scope);
 
 /* sampling.c */
 void sampling_attach(struct target *target);
-void sampling_note_failures(struct target *target);
+/* `unfair_ticks` is the sum of that count in each struct sample_thread. */
+void sampling_note_failures(struct target *target, double unfair_ticks);
 
 /* samples.c */
 void samples_snapshot(struct target *target);

@@ -9,7 +9,7 @@
 #include "turns.h"
 
 /* A shorter gap is the loop itself. */
-enum { SHORTEST_GAP_NS = 400, WINDOWS = 7 };
+enum { SHORTEST_GAP_NS = 400, WINDOWS = 11 };
 
 static __attribute__((noinline)) int64_t watch(int depth, int64_t window_ns)
 {

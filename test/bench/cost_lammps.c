@@ -8,7 +8,7 @@ void *lammps_open_no_mpi(int argc, char **argv, void **handle);
 void lammps_file(void *lammps, const char *path);
 char *lammps_command(void *lammps, const char *command);
 
-/* Short, as the machine's speed changes within tens of milliseconds; but longer than two ticks. */
+/* As short as turns.h allows, as the machine's speed changes within tens of milliseconds. */
 static double turn(void)
 {
 	static char *options[] = {"lmp", "-log", "none", "-screen", "none"};
@@ -22,7 +22,7 @@ static double turn(void)
 
 	double start = MPI_Wtime();
 
-	lammps_command(lammps, "run 10 pre no post no");
+	lammps_command(lammps, "run 60 pre no post no");
 	MPI_Barrier(MPI_COMM_WORLD);
 	return MPI_Wtime() - start;
 }

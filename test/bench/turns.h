@@ -1,7 +1,8 @@
 /*
  * turns.h: lets copies of a program, each under another tool, use the machine in short turns. Its
  * changes of speed then hit all alike, and they can be compared turn by turn. See in_turns() in
- * rows/sampling.bash, which makes the FIFOs and sets SEAT and NEXT_SEAT.
+ * harness.bash, which makes the FIFOs and sets SEAT and NEXT_SEAT. In turns of under ten ticks,
+ * hpcprof samples by a perf clock, as it does any thread that sleeps often.
  */
 #pragma once
 

@@ -8,7 +8,7 @@
 /* glibc keeps it for cancelling threads, and lets no program block, catch or wait for it. */
 enum { SAMPLE_SIGNAL = 32 };
 
-/* A thread on ticks turns to the precise clock when a sample is this many ticks late. */
+/* The collector takes a thread for one that ticks miss when a sample is this many ticks late. */
 enum { LATE_TICK_LIMIT = 3 };
 
 enum sample_source {
@@ -23,6 +23,7 @@ struct sample_settings {
 	uint32_t on_wall_clock; /* the collector samples blocked threads too */
 	uint64_t period_ns, tick_ns;
 	uint64_t queued_gap; /* by clock_ticks(): a signal this soon after the last was queued */
+	double ns_per_clock_tick;
 	struct perf_event_attr event;
 	_Atomic int32_t timer_error, event_error; /* errno, if a thread could not get one */
 };
@@ -64,7 +65,11 @@ struct sample_thread {
 	_Atomic shm_offset latest;
 	uint32_t node_count;
 	uint64_t paused_weight, paused_count;
-	_Atomic int64_t due_ns; /* the CPU time of its next sample, while on ticks alone; else 0 */
+	uint64_t chance_count; /* samples that fell on the thread by chance, not as its time came
+				  due */
+	uint64_t unfair_ticks; /* that found it in need of the precise clock, which it could not get
+				*/
+	_Atomic int64_t due_ns; /* the CPU time of its next sample; 0 if ticks cannot miss it */
 	uint64_t startup_ns; /* CPU time from before sampling began */
 };
 

@@ -1,4 +1,6 @@
-/* interpose.c: the two calls by which a program could get in the way of the sample signal. */
+/* interpose.c: the calls that could get in the way of the sample signal, or bear on its source. */
+#include <sched.h>
+
 #include "runtime/core/state.h"
 
 /* The first call installs glibc's handler, which ignores our signals until we take it back. */
@@ -39,10 +41,26 @@ EXPORT int sigaction(int number, const struct sigaction *action, struct sigactio
 	return result;
 }
 
-/* sigaction() may be called from a signal handler, where dlsym() may not. */
-static __attribute__((constructor)) void find_next_sigaction(void)
+static int (*next_sched_yield)(void);
+
+/* Lets a tick tell how long the thread has run: see source.c. */
+EXPORT int sched_yield(void)
+{
+	if (!next_sched_yield)
+		return (int)SYS(sched_yield);
+	rt_local.yielded_at = YIELDING;
+
+	int result = next_sched_yield();
+
+	rt_local.yielded_at = clock_ticks();
+	return result;
+}
+
+/* These may be called from a signal handler or an allocator, where dlsym() may not. */
+static __attribute__((constructor)) void find_next_definitions(void)
 {
 	struct sigaction unused;
 
 	sigaction(SIGINT, NULL, &unused);
+	next_sched_yield = NEXT(sched_yield);
 }

@@ -19,25 +19,40 @@ struct own_unwinder {
 	struct unwinder unwinder;
 };
 
-/* Some time on the precise clock, after which the thread may go back to ticks. */
-struct stretch {
-	int64_t start_cpu_ns;
-	unsigned ticks, length_ticks;
+/* What takes a thread's samples of time. */
+enum sampler_mode {
+	ON_TIMER, /* a timer on its CPU time; a late signal stands for more */
+	COUNTING_TICKS, /* the ticks that find it running, which all stand for the same time */
+	ON_PRECISE_CLOCK, /* a perf clock in user code, and ticks in the kernel */
 };
+
+/* How ticks have found the thread of late. The scores rise with each case, and fall without. */
+struct run_history {
+	uint64_t signal_at; /* the last tick's, by clock_ticks() */
+	int64_t cpu_ns; /* as of then, unless ON_TIMER */
+	int64_t breaks_ns; /* a score of time away from its core */
+	int64_t calm_ticks, calm_needed; /* with few breaks, before it goes back ON_TIMER */
+	int64_t long_runs; /* a score of ticks that came long after it last yielded */
+	int64_t short_runs_needed; /* the most of that score, unless COUNTING_TICKS */
+	bool lacks_precise_clock;
+};
+
+/* In place of the time at which sched_yield() returned. */
+#define YIELDING UINT64_MAX
 
 /* A thread's own. Large members come last, so that pages that are not needed stay untouched. */
 struct sampler {
 	struct sample_thread *shared;
 	bool is_running, is_main, rules_are_stale, has_backtraced, clock_has_fired;
+	enum sampler_mode mode;
 	int timer; /* -1 if there is none */
 	void *event_page; /* NULL if there is none */
 	uintptr_t stack_low, stack_high;
 	uintptr_t mapped_low; /* all from here to stack_high can be read */
 	int64_t kernel_ns; /* the thread's time in the kernel that samples have stood for */
-	int64_t counted_ns; /* its CPU time that they have stood for, under the precise clock */
+	int64_t counted_ns; /* its time that they have stood for, unless ON_TIMER */
 	int64_t due_ns; /* as in struct sample_thread */
-	int64_t lateness; /* rises with each late timer signal, and falls with the others */
-	struct stretch stretch;
+	struct run_history history;
 	uint64_t last_signal_end; /* by clock_ticks() */
 	unsigned signals_in_a_row;
 	size_t last_depth;
@@ -52,13 +67,26 @@ struct sampler {
 /* A private copy, which the child of a fork needs before it has shared memory. */
 extern struct sample_settings sampler_settings;
 
+static inline int64_t least(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline int64_t greatest(int64_t a, int64_t b)
+{
+	return a > b ? a : b;
+}
+
 /* timer.c */
 void sampler_init(struct shm_header *shm);
 /* `stack_bytes` is 0 if it is not known. */
 void sampler_start(struct sampler *sampler, size_t stack_bytes);
-/* Samples user time by a perf clock, and only the kernel's by the timer. Fails with -errno. */
+/* These three change the thread's mode. Two fail with -errno. */
+SIGNAL_SAFE long sampler_use_timer(struct sampler *sampler, uint64_t first_ns);
+SIGNAL_SAFE void sampler_count_ticks(struct sampler *sampler);
 SIGNAL_SAFE long sampler_start_precise(struct sampler *sampler);
-SIGNAL_SAFE void sampler_return_to_ticks(struct sampler *sampler);
+/* While counting ticks: sets when the collector is to take the thread for one that they miss. */
+SIGNAL_SAFE void sampler_expect_tick(struct sampler *sampler, int64_t cpu_ns);
 void sampler_restart_in_child(struct sampler *sampler);
 void sampler_stop(struct sampler *sampler);
 
@@ -66,12 +94,14 @@ void sampler_stop(struct sampler *sampler);
 void signal_claim(void);
 SIGNAL_SAFE void signal_guard_queue(void);
 
-/* source.c: follows each signal, and moves the thread between ticks and the precise clock. */
+/* source.c: follows each signal, and moves the thread between the modes. */
+SIGNAL_SAFE void sampler_begin_choosing(struct sampler *sampler);
 SIGNAL_SAFE void sampler_choose_source(struct sampler *sampler, const siginfo_t *info);
 
 /* weight.c: what a signal stands for; 0 if it is to be ignored. */
 SIGNAL_SAFE uint64_t sampler_weigh(struct sampler *sampler, const siginfo_t *info);
-/* The calling thread's time in the kernel, as the kernel's ticks have found it. */
+/* The calling thread's time, and its time in the kernel, as the kernel's ticks have found them. */
+SIGNAL_SAFE int64_t sampler_found_ns(void);
 SIGNAL_SAFE int64_t sampler_kernel_ns(void);
 
 /* handler.c */

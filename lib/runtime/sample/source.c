@@ -1,79 +1,143 @@
 /*
- * source.c: chooses between the kernel's ticks and the precise clock. Signal-safe.
+ * source.c: chooses each thread's sample source. Signal-safe.
  *
- * Ticks cost no interrupt of their own, and are fair to a thread that runs through many. One that
- * shares a core, or wakes by the clock, runs in step with them. They then see a skewed part of its
- * work, which shows in late signals; or none of it, which the collector notices.
+ * Ticks cost no interrupt of their own, and are fair to a thread that runs through many in a row.
+ * One that shares a core or wakes by the clock starts in step with them, so they find it at the
+ * same points of its work each time. It needs the precise clock, which slows every switch of
+ * threads. Threads that yield to each other after short runs switch most, and need it least: no
+ * tick ends their runs, so none starts the next.
  */
 #include "runtime/core/state.h"
 
 enum {
-	LATE_TICK_POINTS = 4,
-	LATENESS_LIMIT = LATE_TICK_LIMIT * LATE_TICK_POINTS - 2,
-	FIRST_STRETCH_TICKS = 64,
-	LONGEST_STRETCH_TICKS = 1 << 16,
-	/* Ticks are fair again if they count the thread's time to within this part of it. */
-	FAIR_SHARE = 16,
+	/* Ticks are fair if no more than about one in so many comes after a break, or in a long
+	   run. */
+	TOLERATED_SHARE = 8,
+	/* Well under the kernel's shortest time slice. */
+	SHORT_RUN_NS = 500000,
+	LONG_RUN_LIMIT = TOLERATED_SHARE * 3 / 2,
+	/* Each wait is longer than the last, since opening a perf event can take milliseconds. */
+	FIRST_CALM_TICKS = 64,
+	LONGEST_CALM_TICKS = 1 << 16,
+	FIRST_SHORT_RUNS = 4,
+	MOST_SHORT_RUNS = 128,
 };
 
-static SIGNAL_SAFE void begin_stretch(struct stretch *stretch)
+static SIGNAL_SAFE int64_t ns_between(uint64_t earlier, uint64_t later)
 {
-	stretch->start_cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	stretch->ticks = 0;
+	return (int64_t)((double)(int64_t)(later - earlier) * sampler_settings.ns_per_clock_tick);
 }
 
-/* Each stay is longer than the last, since opening a perf event can take milliseconds. */
-static SIGNAL_SAFE void turn_to_precise(struct sampler *sampler)
+SIGNAL_SAFE void sampler_begin_choosing(struct sampler *sampler)
 {
-	struct stretch *stretch = &sampler->stretch;
-
-	sampler_start_precise(sampler);
-	if (stretch->length_ticks < LONGEST_STRETCH_TICKS)
-		stretch->length_ticks = stretch->length_ticks * 2 ?: FIRST_STRETCH_TICKS;
-	begin_stretch(stretch);
+	sampler->history = (struct run_history){.signal_at = clock_ticks(),
+						.calm_needed = FIRST_CALM_TICKS / 2,
+						.long_runs = FIRST_SHORT_RUNS,
+						.short_runs_needed = FIRST_SHORT_RUNS};
 }
 
-static SIGNAL_SAFE void watch_lateness(struct sampler *sampler, int64_t overruns)
+/* Whether the thread keeps leaving its core. It has used `cpu_ns` since the last tick's signal. */
+static SIGNAL_SAFE bool has_many_breaks(struct run_history *history, uint64_t now, int64_t cpu_ns)
 {
-	int64_t period_ns = (int64_t)sampler_settings.period_ns;
-	int64_t late_ticks = overruns * period_ns / (int64_t)sampler_settings.tick_ns;
+	int64_t tick_ns = (int64_t)sampler_settings.tick_ns;
+	/* More than one break, and than a period's rounding to ticks. */
+	int64_t limit_ns = tick_ns * 3 / 2;
+	int64_t away_ns = ns_between(history->signal_at, now) - cpu_ns;
+	/* One long break skews no more than a short one does. */
+	int64_t breaks_ns = history->breaks_ns + least(away_ns, greatest(cpu_ns, tick_ns)) -
+			    cpu_ns / TOLERATED_SHARE;
 
-	sampler->due_ns += (1 + overruns) * period_ns;
-	if (late_ticks)
-		sampler->lateness += LATE_TICK_POINTS * late_ticks;
-	else if (sampler->lateness)
-		sampler->lateness--;
-	if (sampler->lateness > LATENESS_LIMIT)
-		turn_to_precise(sampler);
+	history->signal_at = now;
+	history->breaks_ns = least(greatest(breaks_ns, 0), limit_ns);
+	return breaks_ns > limit_ns;
 }
 
-static SIGNAL_SAFE void watch_stretch(struct sampler *sampler)
+static SIGNAL_SAFE void note_run_length(struct sampler *sampler, uint64_t now)
 {
-	struct stretch *stretch = &sampler->stretch;
+	struct run_history *history = &sampler->history;
+	uint64_t yielded_at = rt_local.yielded_at;
 
-	if (++stretch->ticks < stretch->length_ticks)
-		return;
+	rt_local.yielded_at = 0;
+	if (yielded_at == YIELDING || ns_between(yielded_at, now) < SHORT_RUN_NS)
+		history->long_runs -= history->long_runs > 0;
+	else if (sampler->mode == COUNTING_TICKS)
+		history->long_runs += TOLERATED_SHARE;
+	else
+		history->long_runs =
+			least(history->long_runs + TOLERATED_SHARE, history->short_runs_needed);
+}
 
-	struct stretch past = *stretch;
+static SIGNAL_SAFE void try_precise(struct sampler *sampler)
+{
+	sampler->history.lacks_precise_clock = sampler_start_precise(sampler) < 0;
+	if (sampler->history.lacks_precise_clock)
+		sampler_count_ticks(sampler);
+}
 
-	begin_stretch(stretch);
+static SIGNAL_SAFE void leave_timer(struct sampler *sampler)
+{
+	struct run_history *history = &sampler->history;
 
-	int64_t found_ns = past.ticks * (int64_t)sampler_settings.tick_ns;
-	int64_t error_ns = stretch->start_cpu_ns - past.start_cpu_ns - found_ns;
+	history->calm_needed = least(history->calm_needed * 2, LONGEST_CALM_TICKS);
+	history->calm_ticks = 0;
+	history->cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	if (history->long_runs)
+		try_precise(sampler);
+	else
+		sampler_count_ticks(sampler);
+}
 
-	if (error_ns < found_ns / FAIR_SHARE && -error_ns < found_ns / FAIR_SHARE)
-		sampler_return_to_ticks(sampler);
+static SIGNAL_SAFE void follow_timer(struct sampler *sampler, uint64_t now, int64_t overruns)
+{
+	int64_t used_ns = (1 + overruns) * (int64_t)sampler_settings.period_ns;
+
+	sampler->due_ns += used_ns;
+	if (has_many_breaks(&sampler->history, now, used_ns))
+		leave_timer(sampler);
+}
+
+static SIGNAL_SAFE void follow_tick(struct sampler *sampler, uint64_t now)
+{
+	struct run_history *history = &sampler->history;
+	int64_t cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	history->calm_ticks++;
+	if (has_many_breaks(history, now, cpu_ns - history->cpu_ns))
+		history->calm_ticks = 0;
+	history->cpu_ns = cpu_ns;
+	if (history->calm_ticks > history->calm_needed) {
+		sampler_use_timer(sampler, sampler_settings.period_ns);
+	} else if (sampler->mode == ON_PRECISE_CLOCK) {
+		if (!history->long_runs)
+			sampler_count_ticks(sampler);
+	} else if (history->long_runs <= LONG_RUN_LIMIT) {
+		sampler_expect_tick(sampler, cpu_ns);
+	} else if (history->lacks_precise_clock) {
+		history->long_runs = LONG_RUN_LIMIT;
+		sampler->shared->unfair_ticks += history->calm_ticks < TOLERATED_SHARE;
+	} else {
+		history->short_runs_needed = least(history->short_runs_needed * 2, MOST_SHORT_RUNS);
+		history->long_runs = history->short_runs_needed;
+		try_precise(sampler);
+	}
 }
 
 SIGNAL_SAFE void sampler_choose_source(struct sampler *sampler, const siginfo_t *info)
 {
-	if (sampler_settings.source != SAMPLE_ON_TICKS)
+	if (!sampler->is_running ||
+	    (sampler->event_page && sampler_settings.source != SAMPLE_ON_TICKS))
 		return;
-	if (sampler->due_ns && info->si_code == POLL_HUP)
-		turn_to_precise(sampler);
-	else if (sampler->due_ns && info->si_code == SI_TIMER)
-		watch_lateness(sampler, info->si_overrun);
-	else if (sampler->event_page && info->si_code == SI_TIMER)
-		watch_stretch(sampler);
+	if (info->si_code == SI_TIMER) {
+		uint64_t now = clock_ticks();
+
+		note_run_length(sampler, now);
+		if (sampler->mode == ON_TIMER)
+			follow_timer(sampler, now, info->si_overrun);
+		else
+			follow_tick(sampler, now);
+	} else if (info->si_code == POLL_HUP && sampler->due_ns) {
+		sampler->history.long_runs = sampler->history.short_runs_needed;
+		leave_timer(sampler);
+	}
 	atomic_store_explicit(&sampler->shared->due_ns, sampler->due_ns, memory_order_relaxed);
 }

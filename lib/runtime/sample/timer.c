@@ -39,13 +39,20 @@ static SIGNAL_SAFE long set_timer(struct sampler *sampler, uint64_t first_ns, ui
 	return SYS(timer_settime, sampler->timer, 0, &times, NULL);
 }
 
-static SIGNAL_SAFE long use_ticks(struct sampler *sampler, uint64_t first_ns)
+static SIGNAL_SAFE void stop_event(struct sampler *sampler)
+{
+	if (sampler->event_page)
+		SYS(munmap, sampler->event_page, rt_process.page_bytes);
+	sampler->event_page = NULL;
+}
+
+SIGNAL_SAFE long sampler_use_timer(struct sampler *sampler, uint64_t first_ns)
 {
 	long result = set_timer(sampler, first_ns, sampler_settings.period_ns);
 
-	sampler->lateness = 0;
-	if (result == 0)
-		sampler->due_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) + (int64_t)first_ns;
+	stop_event(sampler);
+	sampler->mode = ON_TIMER;
+	sampler->due_ns = result ? 0 : sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) + (int64_t)first_ns;
 	return result;
 }
 
@@ -62,7 +69,7 @@ static long start_timer(struct sampler *sampler, bool is_forked)
 
 	if (result < 0)
 		return result;
-	return use_ticks(sampler, is_forked ? period_ns : 1 + phase - phase % tick_ns);
+	return sampler_use_timer(sampler, is_forked ? period_ns : 1 + phase - phase % tick_ns);
 }
 
 /* A mapping of the event's first page keeps it alive, so that no descriptor stays open. */
@@ -85,27 +92,41 @@ static SIGNAL_SAFE long start_event(struct sampler *sampler)
 	return page;
 }
 
-SIGNAL_SAFE long sampler_start_precise(struct sampler *sampler)
+static SIGNAL_SAFE void signal_at_every_tick(struct sampler *sampler, enum sampler_mode mode)
 {
-	const uint64_t at_every_tick_ns = 1000;
+	const uint64_t under_any_tick_ns = 1000;
 
-	sampler->due_ns = 0;
-	sampler->clock_has_fired = false;
+	if (sampler->mode == ON_TIMER)
+		set_timer(sampler, under_any_tick_ns, under_any_tick_ns);
+	sampler->mode = mode;
 	sampler->kernel_ns = sampler_kernel_ns();
-	sampler->counted_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-
-	long result = start_event(sampler);
-
-	if (result >= 0)
-		set_timer(sampler, at_every_tick_ns, at_every_tick_ns);
-	return result;
 }
 
-SIGNAL_SAFE void sampler_return_to_ticks(struct sampler *sampler)
+/* Ticks find such a thread at random, so several may pass it by. */
+SIGNAL_SAFE void sampler_expect_tick(struct sampler *sampler, int64_t cpu_ns)
 {
-	SYS(munmap, sampler->event_page, rt_process.page_bytes);
-	sampler->event_page = NULL;
-	use_ticks(sampler, sampler_settings.period_ns);
+	sampler->due_ns = cpu_ns + 2 * LATE_TICK_LIMIT * (int64_t)sampler_settings.tick_ns;
+}
+
+SIGNAL_SAFE void sampler_count_ticks(struct sampler *sampler)
+{
+	stop_event(sampler);
+	signal_at_every_tick(sampler, COUNTING_TICKS);
+	sampler->counted_ns = sampler_found_ns();
+	sampler_expect_tick(sampler, sys_clock_ns(CLOCK_THREAD_CPUTIME_ID));
+}
+
+SIGNAL_SAFE long sampler_start_precise(struct sampler *sampler)
+{
+	long result = start_event(sampler);
+
+	if (result < 0)
+		return result;
+	signal_at_every_tick(sampler, ON_PRECISE_CLOCK);
+	sampler->clock_has_fired = false;
+	sampler->counted_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	sampler->due_ns = 0;
+	return 0;
 }
 
 static void start_interrupts(struct sampler *sampler, bool is_forked)
@@ -116,12 +137,13 @@ static void start_interrupts(struct sampler *sampler, bool is_forked)
 
 	sampler->is_running = true;
 	sampler->due_ns = 0;
-	sampler->stretch = (struct stretch){0};
+	sampler->mode = ON_TIMER;
 	sampler->timer = -1;
 	sampler->event_page = NULL;
 	sampler->kernel_ns = 0;
 	if (!sampler_settings.period_ns)
 		return;
+	sampler_begin_choosing(sampler);
 	if (source == SAMPLE_ON_EVENT)
 		event = start_event(sampler);
 	else
@@ -180,9 +202,10 @@ void sampler_restart_in_child(struct sampler *sampler)
 
 void sampler_stop(struct sampler *sampler)
 {
-	if (sampler->is_running && sampler->timer >= 0)
-		SYS(timer_delete, sampler->timer);
-	if (sampler->is_running && sampler->event_page)
-		SYS(munmap, sampler->event_page, rt_process.page_bytes);
+	if (!sampler->is_running)
+		return;
 	sampler->is_running = false;
+	if (sampler->timer >= 0)
+		SYS(timer_delete, sampler->timer);
+	stop_event(sampler);
 }

@@ -9,14 +9,14 @@ enum {
 	MISSED_TICK_LIMIT = 8,
 };
 
-static SIGNAL_SAFE int64_t least(int64_t a, int64_t b)
+SIGNAL_SAFE int64_t sampler_found_ns(void)
 {
-	return a < b ? a : b;
+	return sys_clock_ns(CLOCK_USER_AND_KERNEL);
 }
 
 SIGNAL_SAFE int64_t sampler_kernel_ns(void)
 {
-	return sys_clock_ns(CLOCK_USER_AND_KERNEL) - sys_clock_ns(CLOCK_USER);
+	return sampler_found_ns() - sys_clock_ns(CLOCK_USER);
 }
 
 /* The part of that time that no sample has stood for. */
@@ -46,23 +46,39 @@ static SIGNAL_SAFE int64_t weigh_kernel_tick(struct sampler *sampler)
 	int64_t uncounted_ns = cpu_ns - sampler->counted_ns;
 
 	/* If ticks miss the thread, then what the precise clock has not seen is the kernel's. */
-	if (sys_clock_ns(CLOCK_USER_AND_KERNEL) < cpu_ns - cpu_ns / 8 && uncounted_ns > found_ns)
+	if (sampler_found_ns() < cpu_ns - cpu_ns / 8 && uncounted_ns > found_ns)
 		return least(uncounted_ns, found_ns * MISSED_TICK_LIMIT);
 	return found_ns;
+}
+
+/* After a long system call a late signal is at the right place. After being held back it is not. */
+static SIGNAL_SAFE int64_t weigh_late(struct sampler *sampler, int64_t late_ns)
+{
+	if (late_ns > MISSED_TICK_LIMIT * (int64_t)sampler_settings.tick_ns)
+		late_ns = least(late_ns, take_kernel_ns(sampler));
+	return (int64_t)sampler_settings.period_ns + late_ns;
 }
 
 static SIGNAL_SAFE int64_t weigh_timer(struct sampler *sampler, int overruns)
 {
 	int64_t period_ns = (int64_t)sampler_settings.period_ns;
-	int64_t tick_ns = (int64_t)sampler_settings.tick_ns, late_ns = overruns * period_ns;
 
 	/* A thread that is shorter than a tick is found by one only now and then. */
 	if (!overruns)
-		return period_ns > tick_ns ? period_ns : tick_ns;
-	/* After a long system call this is the place. After the signal was held back it is not. */
-	if (late_ns > MISSED_TICK_LIMIT * tick_ns)
-		late_ns = least(late_ns, take_kernel_ns(sampler));
-	return period_ns + late_ns;
+		return greatest(period_ns, (int64_t)sampler_settings.tick_ns);
+	return weigh_late(sampler, overruns * period_ns);
+}
+
+static SIGNAL_SAFE int64_t weigh_counted_tick(struct sampler *sampler)
+{
+	int64_t new_ns = sampler_found_ns() - sampler->counted_ns;
+	int64_t late_ns = new_ns - (int64_t)sampler_settings.period_ns;
+
+	if (new_ns <= 0 || late_ns < -(int64_t)sampler_settings.tick_ns / 2)
+		return 0;
+	sampler->counted_ns += new_ns;
+	sampler->shared->chance_count++;
+	return weigh_late(sampler, late_ns);
 }
 
 /* The collector's prompt comes in place of a timer signal that is overdue. */
@@ -80,8 +96,11 @@ SIGNAL_SAFE uint64_t sampler_weigh(struct sampler *sampler, const siginfo_t *inf
 {
 	if (info->si_code == POLL_HUP)
 		return sampler->due_ns ? weigh_prompt(sampler) : 0;
+	if (!sampler->event_page && info->si_code != SI_TIMER)
+		return 0;
 	if (!sampler->event_page)
-		return info->si_code == SI_TIMER ? weigh_timer(sampler, info->si_overrun) : 0;
+		return sampler->mode == ON_TIMER ? weigh_timer(sampler, info->si_overrun)
+						 : weigh_counted_tick(sampler);
 
 	int64_t weight = info->si_code == SI_TIMER ? weigh_kernel_tick(sampler)
 						   : (int64_t)sampler_settings.event.sample_period;

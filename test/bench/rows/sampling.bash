@@ -65,7 +65,7 @@ growth() {
 bench_lammps_loop() {
 	need lmp mpicc.openmpi perf google-pprof
 	mpicc.openmpi -O2 -I"$ROOT/lib" -o lammps "$BENCH/cost_lammps.c" -l:liblammps.so.0
-	local job='mpirun.openmpi -np 2' lammps='./lammps 100' round peer
+	local job='mpirun.openmpi -np 2' lammps='./lammps 30' round peer
 	melt 20
 	# Each process has a speed of its own, from where its memory lies, so they start afresh each round.
 	for ((round = 0; round < ROUNDS; round++)); do
