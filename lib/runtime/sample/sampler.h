@@ -32,8 +32,9 @@ struct run_history {
 	int64_t cpu_ns; /* as of then, unless ON_TIMER */
 	int64_t breaks_ns; /* a score of time away from its core */
 	int64_t calm_ticks, calm_needed; /* with few breaks, before it goes back ON_TIMER */
-	int64_t long_runs; /* a score of ticks that came long after it last yielded */
-	int64_t short_runs_needed; /* the most of that score, unless COUNTING_TICKS */
+	int64_t doubt; /* a score of ticks that came long after it last yielded */
+	int64_t most_doubt; /* that such ticks can raise, unless COUNTING_TICKS */
+	int64_t tally_cpu_ns, tally_found_ns; /* the two clocks when their comparison began */
 	bool lacks_precise_clock;
 };
 

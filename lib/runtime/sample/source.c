@@ -19,8 +19,12 @@ enum {
 	/* Each wait is longer than the last, since opening a perf event can take milliseconds. */
 	FIRST_CALM_TICKS = 64,
 	LONGEST_CALM_TICKS = 1 << 16,
-	FIRST_SHORT_RUNS = 4,
-	MOST_SHORT_RUNS = 128,
+	FIRST_DOUBT = 4,
+	MOST_DOUBT = 128,
+	TALLY_TICKS = 1024,
+	/* How far the count of ticks may stray, to begin counting them and to go on. */
+	LIKELY_VARIANCES = 2,
+	POSSIBLE_VARIANCES = 12,
 };
 
 static SIGNAL_SAFE int64_t ns_between(uint64_t earlier, uint64_t later)
@@ -32,8 +36,8 @@ SIGNAL_SAFE void sampler_begin_choosing(struct sampler *sampler)
 {
 	sampler->history = (struct run_history){.signal_at = clock_ticks(),
 						.calm_needed = FIRST_CALM_TICKS / 2,
-						.long_runs = FIRST_SHORT_RUNS,
-						.short_runs_needed = FIRST_SHORT_RUNS};
+						.doubt = FIRST_DOUBT,
+						.most_doubt = FIRST_DOUBT};
 }
 
 /* Whether the thread keeps leaving its core. It has used `cpu_ns` since the last tick's signal. */
@@ -55,34 +59,52 @@ static SIGNAL_SAFE bool has_many_breaks(struct run_history *history, uint64_t no
 static SIGNAL_SAFE void note_run_length(struct sampler *sampler, uint64_t now)
 {
 	struct run_history *history = &sampler->history;
+	int64_t limit = sampler->mode == COUNTING_TICKS ? LONG_RUN_LIMIT + 1 : history->most_doubt;
 	uint64_t yielded_at = rt_local.yielded_at;
 
 	rt_local.yielded_at = 0;
 	if (yielded_at == YIELDING || ns_between(yielded_at, now) < SHORT_RUN_NS)
-		history->long_runs -= history->long_runs > 0;
-	else if (sampler->mode == COUNTING_TICKS)
-		history->long_runs += TOLERATED_SHARE;
-	else
-		history->long_runs =
-			least(history->long_runs + TOLERATED_SHARE, history->short_runs_needed);
+		history->doubt -= history->doubt > 0;
+	else if (history->doubt < limit)
+		history->doubt = least(history->doubt + TOLERATED_SHARE, limit);
 }
 
-static SIGNAL_SAFE void try_precise(struct sampler *sampler)
+static SIGNAL_SAFE void begin_tally(struct sampler *sampler)
 {
+	sampler->history.tally_cpu_ns = sampler->history.cpu_ns;
+	sampler->history.tally_found_ns = sampler_found_ns();
+}
+
+/* Whether chance cannot explain the count, as when a neighbour with long runs takes the ticks. */
+static SIGNAL_SAFE bool is_miscounted(struct sampler *sampler, int64_t variances)
+{
+	struct run_history *history = &sampler->history;
+	int64_t tick_ns = (int64_t)sampler_settings.tick_ns;
+	int64_t due = (history->cpu_ns - history->tally_cpu_ns) / tick_ns;
+	int64_t found = (sampler_found_ns() - history->tally_found_ns) / tick_ns;
+
+	return (due - found) * (due - found) > variances * greatest(due, found);
+}
+
+/* It counts ticks again after `doubt` of them have found it in short runs. */
+static SIGNAL_SAFE void try_precise(struct sampler *sampler, int64_t doubt)
+{
+	sampler->history.doubt = doubt;
 	sampler->history.lacks_precise_clock = sampler_start_precise(sampler) < 0;
 	if (sampler->history.lacks_precise_clock)
 		sampler_count_ticks(sampler);
 }
 
-static SIGNAL_SAFE void leave_timer(struct sampler *sampler)
+static SIGNAL_SAFE void leave_timer(struct sampler *sampler, int64_t doubt)
 {
 	struct run_history *history = &sampler->history;
 
 	history->calm_needed = least(history->calm_needed * 2, LONGEST_CALM_TICKS);
 	history->calm_ticks = 0;
 	history->cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	if (history->long_runs)
-		try_precise(sampler);
+	begin_tally(sampler);
+	if (doubt)
+		try_precise(sampler, doubt);
 	else
 		sampler_count_ticks(sampler);
 }
@@ -93,7 +115,24 @@ static SIGNAL_SAFE void follow_timer(struct sampler *sampler, uint64_t now, int6
 
 	sampler->due_ns += used_ns;
 	if (has_many_breaks(&sampler->history, now, used_ns))
-		leave_timer(sampler);
+		leave_timer(sampler, sampler->history.doubt);
+}
+
+static SIGNAL_SAFE void follow_counted_tick(struct sampler *sampler)
+{
+	struct run_history *history = &sampler->history;
+	bool has_long_runs = history->doubt > LONG_RUN_LIMIT;
+
+	sampler_expect_tick(sampler, history->cpu_ns);
+	if (history->lacks_precise_clock) {
+		sampler->shared->unfair_ticks +=
+			has_long_runs && history->calm_ticks < TOLERATED_SHARE;
+	} else if (has_long_runs) {
+		history->most_doubt = least(history->most_doubt * 2, MOST_DOUBT);
+		try_precise(sampler, history->most_doubt);
+	} else if (is_miscounted(sampler, POSSIBLE_VARIANCES)) {
+		try_precise(sampler, TALLY_TICKS);
+	}
 }
 
 static SIGNAL_SAFE void follow_tick(struct sampler *sampler, uint64_t now)
@@ -105,21 +144,14 @@ static SIGNAL_SAFE void follow_tick(struct sampler *sampler, uint64_t now)
 	if (has_many_breaks(history, now, cpu_ns - history->cpu_ns))
 		history->calm_ticks = 0;
 	history->cpu_ns = cpu_ns;
-	if (history->calm_ticks > history->calm_needed) {
+	if (cpu_ns - history->tally_cpu_ns > TALLY_TICKS * (int64_t)sampler_settings.tick_ns)
+		begin_tally(sampler);
+	if (history->calm_ticks > history->calm_needed)
 		sampler_use_timer(sampler, sampler_settings.period_ns);
-	} else if (sampler->mode == ON_PRECISE_CLOCK) {
-		if (!history->long_runs)
-			sampler_count_ticks(sampler);
-	} else if (history->long_runs <= LONG_RUN_LIMIT) {
-		sampler_expect_tick(sampler, cpu_ns);
-	} else if (history->lacks_precise_clock) {
-		history->long_runs = LONG_RUN_LIMIT;
-		sampler->shared->unfair_ticks += history->calm_ticks < TOLERATED_SHARE;
-	} else {
-		history->short_runs_needed = least(history->short_runs_needed * 2, MOST_SHORT_RUNS);
-		history->long_runs = history->short_runs_needed;
-		try_precise(sampler);
-	}
+	else if (sampler->mode == COUNTING_TICKS)
+		follow_counted_tick(sampler);
+	else if (!history->doubt && !is_miscounted(sampler, LIKELY_VARIANCES))
+		sampler_count_ticks(sampler);
 }
 
 SIGNAL_SAFE void sampler_choose_source(struct sampler *sampler, const siginfo_t *info)
@@ -136,8 +168,8 @@ SIGNAL_SAFE void sampler_choose_source(struct sampler *sampler, const siginfo_t 
 		else
 			follow_tick(sampler, now);
 	} else if (info->si_code == POLL_HUP && sampler->due_ns) {
-		sampler->history.long_runs = sampler->history.short_runs_needed;
-		leave_timer(sampler);
+		leave_timer(sampler,
+			    sampler->mode == ON_TIMER ? sampler->history.most_doubt : TALLY_TICKS);
 	}
 	atomic_store_explicit(&sampler->shared->due_ns, sampler->due_ns, memory_order_relaxed);
 }
