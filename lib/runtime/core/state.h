@@ -61,7 +61,7 @@ struct thread_store {
 struct thread_local_state {
 	struct thread_store *store;
 	bool has_ended;
-	volatile uint64_t yielded_at; /* by clock_ticks(), or YIELDING; 0 once a tick has seen it */
+	struct yields yields;
 };
 
 extern __thread struct thread_local_state rt_local;

@@ -48,11 +48,12 @@ EXPORT int sched_yield(void)
 {
 	if (!next_sched_yield)
 		return (int)SYS(sched_yield);
-	rt_local.yielded_at = YIELDING;
+	rt_local.yields.count++;
+	rt_local.yields.last_at = YIELDING;
 
 	int result = next_sched_yield();
 
-	rt_local.yielded_at = clock_ticks();
+	rt_local.yields.last_at = clock_ticks();
 	return result;
 }
 

@@ -56,14 +56,22 @@ static SIGNAL_SAFE bool has_many_breaks(struct run_history *history, uint64_t no
 	return breaks_ns > limit_ns;
 }
 
+/* Long runs of a neighbour keep the thread in step with the ticks as much as its own do. */
+static SIGNAL_SAFE bool is_in_short_run(const struct run_history *history, uint64_t now)
+{
+	struct yields yields = rt_local.yields;
+
+	rt_local.yields = (struct yields){0};
+	return ns_between(history->signal_at, now) < (int64_t)yields.count * SHORT_RUN_NS &&
+	       (yields.last_at == YIELDING || ns_between(yields.last_at, now) < SHORT_RUN_NS);
+}
+
 static SIGNAL_SAFE void note_run_length(struct sampler *sampler, uint64_t now)
 {
 	struct run_history *history = &sampler->history;
 	int64_t limit = sampler->mode == COUNTING_TICKS ? LONG_RUN_LIMIT + 1 : history->most_doubt;
-	uint64_t yielded_at = rt_local.yielded_at;
 
-	rt_local.yielded_at = 0;
-	if (yielded_at == YIELDING || ns_between(yielded_at, now) < SHORT_RUN_NS)
+	if (is_in_short_run(history, now))
 		history->doubt -= history->doubt > 0;
 	else if (history->doubt < limit)
 		history->doubt = least(history->doubt + TOLERATED_SHARE, limit);
