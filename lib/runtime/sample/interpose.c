@@ -43,18 +43,15 @@ EXPORT int sigaction(int number, const struct sigaction *action, struct sigactio
 
 static int (*next_sched_yield)(void);
 
-/* Lets a tick tell how long the thread has run: see source.c. */
+/* Lets a tick tell how long the thread has run: see source.c. Code after the call would run cold.
+ */
 EXPORT int sched_yield(void)
 {
 	if (!next_sched_yield)
 		return (int)SYS(sched_yield);
 	rt_local.yields.count++;
-	rt_local.yields.last_at = YIELDING;
-
-	int result = next_sched_yield();
-
 	rt_local.yields.last_at = clock_ticks();
-	return result;
+	return next_sched_yield();
 }
 
 /* These may be called from a signal handler or an allocator, where dlsym() may not. */

@@ -40,11 +40,9 @@ struct run_history {
 
 /* A thread's calls of sched_yield() since the last tick that found it. */
 struct yields {
-	volatile uint64_t last_at; /* when the last returned, by clock_ticks(); or YIELDING */
+	volatile uint64_t last_at; /* by clock_ticks() */
 	volatile uint32_t count;
 };
-
-#define YIELDING UINT64_MAX
 
 /* A thread's own. Large members come last, so that pages that are not needed stay untouched. */
 struct sampler {

@@ -13,8 +13,9 @@ enum {
 	/* Ticks are fair if no more than about one in so many comes after a break, or in a long
 	   run. */
 	TOLERATED_SHARE = 8,
-	/* Well under the kernel's shortest time slice. */
-	SHORT_RUN_NS = 500000,
+	/* From one yield to the next, over several threads' runs. A time slice is some 2 ms. */
+	MEAN_ROUND_NS = 500000,
+	LONGEST_ROUND_NS = 2000000,
 	LONG_RUN_LIMIT = TOLERATED_SHARE * 3 / 2,
 	/* Each wait is longer than the last, since opening a perf event can take milliseconds. */
 	FIRST_CALM_TICKS = 64,
@@ -62,8 +63,8 @@ static SIGNAL_SAFE bool is_in_short_run(const struct run_history *history, uint6
 	struct yields yields = rt_local.yields;
 
 	rt_local.yields = (struct yields){0};
-	return ns_between(history->signal_at, now) < (int64_t)yields.count * SHORT_RUN_NS &&
-	       (yields.last_at == YIELDING || ns_between(yields.last_at, now) < SHORT_RUN_NS);
+	return ns_between(history->signal_at, now) < (int64_t)yields.count * MEAN_ROUND_NS &&
+	       ns_between(yields.last_at, now) < LONGEST_ROUND_NS;
 }
 
 static SIGNAL_SAFE void note_run_length(struct sampler *sampler, uint64_t now)
