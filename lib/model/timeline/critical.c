@@ -80,13 +80,18 @@ void critical_path_fail(struct critical_path *path, const struct error *failure)
 	path->failed = true;
 }
 
-/* Writes eight bytes, and returns how many of them the number needs. */
-static inline size_t put_number(unsigned char *at, uint64_t number)
+static inline size_t length_of(uint64_t number)
+{
+	return number <= UINT8_MAX ? 1 : 8 - (size_t)__builtin_clzll(number) / 8;
+}
+
+/* Writes eight bytes, of which that many count. Returns their end. */
+static inline unsigned char *put_number(unsigned char *at, uint64_t number, size_t length)
 {
 	uint64_t bytes = htole64(number);
 
 	memcpy(at, &bytes, sizeof(bytes));
-	return 8 - (size_t)__builtin_clzll(number | 1) / 8;
+	return at + length;
 }
 
 /* Goes back over a number of that many bytes. */
@@ -102,13 +107,14 @@ static inline void push_link(struct link_stack *stack, const struct link *link)
 {
 	unsigned char *at = scratch_room(&stack->bytes);
 	uint64_t step = (uint64_t)link->time_ns - (uint64_t)stack->top_ns;
-	size_t step_bytes = put_number(at, step << 1 ^ -(step >> 63));
-	size_t from_bytes = put_number(at += step_bytes, link->from);
-	size_t to_bytes = put_number(at += from_bytes, link->to);
+	uint64_t folded = step << 1 ^ -(step >> 63);
+	size_t step_bytes = length_of(folded), strand_bytes = length_of(link->from | link->to);
 
-	at[to_bytes] =
-		(unsigned char)((step_bytes - 1) << 4 | (from_bytes - 1) << 2 | (to_bytes - 1));
-	stack->bytes.top = at + to_bytes + 1;
+	at = put_number(at, folded, step_bytes);
+	at = put_number(at, link->from, strand_bytes);
+	at = put_number(at, link->to, strand_bytes);
+	*at = (unsigned char)(step_bytes << 4 | strand_bytes);
+	stack->bytes.top = at + 1;
 	stack->top_ns = link->time_ns;
 	stack->count++;
 }
@@ -124,10 +130,10 @@ static inline struct link pop_link(struct link_stack *stack)
 
 	size_t lengths = *--at;
 
-	link.to = (uint32_t)take_number(&at, (lengths & 3) + 1);
-	link.from = (uint32_t)take_number(&at, (lengths >> 2 & 3) + 1);
+	link.to = (uint32_t)take_number(&at, lengths & 15);
+	link.from = (uint32_t)take_number(&at, lengths & 15);
 
-	uint64_t step = take_number(&at, (lengths >> 4) + 1);
+	uint64_t step = take_number(&at, lengths >> 4);
 
 	add_ns(&stack->top_ns, (int64_t) - (step >> 1 ^ -(step & 1)));
 	stack->bytes.top = at;

@@ -160,7 +160,8 @@ static const struct event *put_actions(struct step_list *steps, const struct ste
 			if (action == last)
 				break;
 		}
-	} while (++event < end && event->kind == EVENT_SPAN && !event->flags);
+	} while (++event < end && event->kind == EVENT_SPAN && !event->flags &&
+		 (event->action_count || !maker->wishes.teamwork));
 	steps->count = (size_t)(step - steps->at);
 	return event;
 }
@@ -192,13 +193,10 @@ void steps_make(struct step_maker *maker, const struct event *events, size_t cou
 			put_event(steps, maker, event);
 		is_new_thread = false;
 		step_list_reserve(steps, event->action_count);
-
-		bool wishes_for_spans = maker->wishes.teamwork || maker->follows_unfinished;
-
 		if (event->kind == EVENT_UNSEEN)
 			put_unseen(steps, maker, event++);
 		else
 			event = put_actions(steps, maker, event,
-					    wishes_for_spans ? event + 1 : end);
+					    maker->follows_unfinished ? event + 1 : end);
 	}
 }
