@@ -3,7 +3,8 @@
  *
  * To merge thousands of processes event by event is to miss the cache at each. So time is cut into
  * slices: a stretch of each process is read and boiled down to steps, and those are sorted. One
- * core reads a slice while another matches the one before.
+ * core reads a slice while another matches the one before. The pairing itself would do without that
+ * order, but which samples explain a wait would then depend on how the slices fell.
  */
 #pragma once
 

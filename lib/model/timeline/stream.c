@@ -248,6 +248,12 @@ static void add_to_stock(struct stock *stock, const struct event *events, long c
 	}
 }
 
+/* One call may end thousands of requests. */
+static bool is_full(const struct stock *stock, size_t room)
+{
+	return stock->count > room / 2 || stock->actions.count > room;
+}
+
 static int read_ahead(const struct merger *merger, struct feed *feed, struct event_batch batch,
 		      struct error *err)
 {
@@ -256,8 +262,7 @@ static int read_ahead(const struct merger *merger, struct feed *feed, struct eve
 
 	stock->events = stock->events ?: xrealloc(NULL, room, sizeof(*stock->events));
 	stock->count = stock->actions.count = 0;
-	for (int i = 0; i < MOST_STOCK_BATCHES && stock->count <= room / 2 && !feed->has_ended;
-	     i++) {
+	for (int i = 0; i < MOST_STOCK_BATCHES && !is_full(stock, room) && !feed->has_ended; i++) {
 		batch.room = MIN(room - stock->count, BATCH_EVENTS);
 
 		long count = read_wanted(merger, feed, &batch, err);
