@@ -332,3 +332,11 @@ as_worker() {
 	hpcprof merge -o old.prof a b
 	same "$(cell solve max_s old.prof) $(cell ranks value --view summary old.prof)" "0.3 2"
 }
+
+@test "a profile or merged file whose lines end in CR alone is not taken for a cut one" {
+	for kind in profile merged; do
+		tr '\n' '\r' <"$FIXTURES/$kind/mpi.prof" >bad.prof
+		run -2 hpcprof report bad.prof
+		contains "$output" "bad.prof: its lines end in CR alone"
+	done
+}

@@ -226,7 +226,7 @@ static void report(const struct run *run, const struct meeting *meeting, struct 
 		   &(struct finding){"imbalance", false, rank, (int64_t)meeting->cost_ns,
 				     advice_where(advice, meeting->node)},
 		   "Rank %" PRId64 "%s%s %s.%s The %s %s %s. Spread the work more evenly; `--by "
-				   "rank` compares the ranks.",
+		   "rank` compares the ranks.",
 		   rank, *world ? " of " : "", world, fault,
 		   function ? arena_format(arena, " Its extra time goes to %s.", function) : "",
 		   meeting->ranks > 2 ? "others each wait" : "other rank waits", wait, waiting);
@@ -302,20 +302,19 @@ static void add_exchanges(struct survey *survey, const struct crew *crew)
 
 static void add_exchanges_of_worlds(struct survey *survey)
 {
-	const struct run *run = survey->run;
-	struct crew crew = {{run->ranks.at}, {survey->workers.at}};
+	const struct rank *rank = survey->run->ranks.at, *end = rank + survey->run->ranks.count;
+	struct crew crew = {{rank}, {survey->workers.at}};
 
-	vec_each(rank, &run->ranks) {
-		const struct rank *next =
-			rank + 1 < run->ranks.at + run->ranks.count ? rank + 1 : NULL;
-
-		crew.ranks.count++;
-		crew.workers.count += !next || !process_same_rank(rank->lead, next->lead);
-		if (next && process_same_world(rank->lead, next->lead))
+	vec_each(worker, &survey->workers) {
+		crew.workers.count++;
+		if (worker + 1 < survey->workers.at + survey->workers.count &&
+		    process_same_world(worker->lead, worker[1].lead))
 			continue;
+		for (; rank < end && process_same_world(rank->lead, worker->lead); rank++)
+			crew.ranks.count++;
 		if (crew.workers.count > 1)
 			add_exchanges(survey, &crew);
-		crew = (struct crew){{next}, {crew.workers.at + crew.workers.count}};
+		crew = (struct crew){{rank}, {worker + 1}};
 	}
 }
 

@@ -45,10 +45,11 @@ static uint32_t *launch_numbers(const struct sources *sources)
 		uint32_t world = strtab_intern(&worlds, head->world, strlen(head->world));
 		uint32_t index = idmap_intern(&ids, id_pair(repeat, world), launches.count);
 
-		if (index == launches.count)
-			*vec_add(&launches) = (struct launch){head, index + 1};
-		else if (head->start_unix_ns < launches.at[index].first->start_unix_ns)
-			launches.at[index].first = head;
+		vec_resize(&launches, ids.count);
+		struct launch *launch = &launches.at[index];
+
+		if (!launch->first || head->start_unix_ns < launch->first->start_unix_ns)
+			*launch = (struct launch){head, index + 1};
 		of_source[i] = index + 1;
 	}
 	vec_sort(&launches, by_start);

@@ -49,6 +49,12 @@ static bool has_bare_return(const struct lines *lines)
 	return *end == '\r' && end[1] && end[1] != '\n' && end[1] != '\r';
 }
 
+static int refuse_bare_returns(const struct lines *lines, struct error *err)
+{
+	return error_set(err, "%s: its lines end in CR alone; convert it with tr '\\r' '\\n'",
+			 lines->name);
+}
+
 static int scan_foreign(struct finding *finding, struct error *err)
 {
 	struct lines *lines = &finding->lines;
@@ -61,9 +67,7 @@ static int scan_foreign(struct finding *finding, struct error *err)
 		importer = importer_find(lines->name, lines->next, held);
 	}
 	if (has_bare_return(lines))
-		return error_set(err,
-				 "%s: its lines end in CR alone; convert it with tr '\\r' '\\n'",
-				 lines->name);
+		return refuse_bare_returns(lines, err);
 	if (has_prefix(lines->next, "\033["))
 		return error_set(err, "%s: it holds a terminal's colour codes", lines->name);
 	finding->foreign = (struct foreign_file){*finding->file, importer, !held};
@@ -232,6 +236,8 @@ static int scan(struct finding *finding, struct error *err)
 	if (input_file_open(finding->file, &finding->lines, err) < 0 ||
 	    (section = section_peek(&finding->lines, err)) < 0)
 		return -1;
+	if (section != SECTION_FOREIGN && has_bare_return(&finding->lines))
+		return refuse_bare_returns(&finding->lines, err);
 	if (section == SECTION_NONE && finding->lines.next < finding->lines.end)
 		return error_set(err, "%s: the file is cut within its first line",
 				 finding->file->name);
