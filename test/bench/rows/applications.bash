@@ -12,10 +12,20 @@ application_rows() {
 	row "$1: bytes left" kB "$(calc "$(bytes hpcprof.data) / 1e3")" perf "$(calc "$(bytes perf.data) / 1e3")" 2x
 }
 
+# recording_row NAME COMMAND: of two ranks.
+recording_row() {
+	need eztrace
+	rm -rf hpcprof.data ./*_trace
+	ROUNDS=1 measure seconds ours "hpcprof record -q mpirun.openmpi -np 2 $2" \
+		peer "mpirun.openmpi -np 2 eztrace -t openmpi $2"
+	row "$1: bytes left" kB "$(calc "$(bytes hpcprof.data) / 1e3")" EZTrace "$(calc "$(bytes ./*_trace) / 1e3")" 2x
+}
+
 bench_application_hpcc() {
 	need hpcc perf mpirun.openmpi
 	sed '/ Ps$/s/^2/1/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt
 	application_rows HPCC 'mpirun.openmpi -np 2 hpcc'
+	recording_row 'HPCC recorded' hpcc
 }
 
 bench_application_gromacs() {
@@ -45,6 +55,7 @@ bench_application_espresso() {
 		6 6 6 1 1 1
 	END
 	OMP_NUM_THREADS=1 application_rows "Quantum ESPRESSO" 'mpirun.openmpi -np 2 pw.x -in silicon.in'
+	OMP_NUM_THREADS=1 recording_row 'Quantum ESPRESSO recorded' 'pw.x -in silicon.in'
 }
 
 bench_application_threads() {
@@ -84,14 +95,14 @@ bench_application_many_ranks() {
 # A timeline is the one result that grows with the length of a run.
 bench_application_long_recording() {
 	need lmp mpirun.openmpi eztrace
-	local steps lmp='lmp -in in.melt -log none' view
+	local steps lmp='lmp -in in.melt -log none' view spare
 	for steps in 1000 10000; do
 		melt $steps
-		rm -rf hpcprof.data ./*_trace
-		ROUNDS=1 measure seconds ours "hpcprof record -q mpirun.openmpi -np 2 $lmp" \
-			peer "mpirun.openmpi -np 2 eztrace -t openmpi $lmp"
-		row "LAMMPS recorded for $steps steps: bytes left" kB "$(calc "$(bytes hpcprof.data) / 1e3")" \
-			EZTrace "$(calc "$(bytes ./*_trace) / 1e3")" 2x
+		recording_row "LAMMPS recorded for $steps steps" "$lmp"
+		spare=$(awk '$1 == "c" { for (i = 5; i <= NF; i++) digits += length($i) - 1 } END { print digits + 0 }' \
+			hpcprof.data/*/*.trace)
+		row "floor of that format: one digit for each action" kB "$(calc "($(bytes hpcprof.data) - $spare) / 1e3")" \
+			EZTrace "$(calc "$(bytes ./*_trace) / 1e3")" ""
 		hpcprof merge -o run.prof.gz
 		row "LAMMPS recorded for $steps steps: bytes, merged with gzip" kB "$(calc "$(bytes run.prof.gz) / 1e3")" \
 			"EZTrace, with gzip" "$(calc "$(tar -c ./*_trace | gzip -1 | wc -c) / 1e3")" ""
