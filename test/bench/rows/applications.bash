@@ -88,8 +88,23 @@ bench_application_many_ranks() {
 	export OMPI_MCA_mpi_yield_when_idle=1
 	melt 500
 	application_rows "LAMMPS on 20 ranks" "$job"
-	measure 'Loop time of' plain "$job" perf "perf record -q -e cpu-clock -F 250 $job" ours "hpcprof run -q $job"
-	row "LAMMPS on 20 ranks: added to its loop" s "$(added ours)" "perf, no stacks" "$(added perf)" 2x
+}
+
+# perf sees no MPI call, and EZTrace takes no sample. Here every call runs with cold caches.
+bench_application_crowded_loop() {
+	need lmp perf eztrace mpicc.openmpi
+	local launch='mpirun.openmpi -np 20' lmp='lmp -in in.melt -log none' peer
+	export OMPI_MCA_mpi_yield_when_idle=1
+	mpicc.openmpi -O2 -shared -fPIC -D_GNU_SOURCE -I"$ROOT/lib" -o floor.so "$BENCH/floor_mpi.c"
+	melt 1000
+	measure 'Loop time of' plain "$launch $lmp" ours "hpcprof run -q $launch $lmp" \
+		perf "perf record -q -e cpu-clock --call-graph dwarf -F 250 $launch $lmp" \
+		EZTrace "$launch eztrace -t openmpi $lmp" floor "$launch env LD_PRELOAD=./floor.so $lmp"
+	for peer in perf EZTrace; do
+		row "LAMMPS on 20 ranks: added to a loop of $(printf %.2f "${median[plain]}") s" s "$(added ours)" \
+			$peer "$(added $peer)" 2x
+	done
+	row "floor: wrappers that only time its MPI calls" s "$(added floor)" "" "" ""
 }
 
 # A timeline is the one result that grows with the length of a run.

@@ -43,6 +43,17 @@ bench_sample() {
 	row "floor at 1000 Hz: the interrupt and an empty handler" us "$(sample_us signal 1000)" "" "" ""
 }
 
+# Threads that sleep often are sampled by a perf clock, which the kernel stops and starts with them.
+bench_sample_switches() {
+	need perf
+	cc -O2 -D_GNU_SOURCE -I"$ROOT/lib" -o switches "$BENCH/cost_switches.c" -pthread -lrt
+	ROUNDS=$((ROUNDS * 2)) measure ns_per_op plain ./switches ours 'hpcprof run -q ./switches' \
+		perf "$PERF -F 250 ./switches" floor './switches interrupt 250'
+	row "added to a sleep, of 8 threads every $(printf %.0f "$(calc "${median[plain]} / 1e3")") us" ns \
+		"$(added ours)" perf "$(added perf)" 2x
+	row "floor: a perf clock in each thread, which tells nobody" ns "$(added floor)" "" "" ""
+}
+
 bench_sample_memory() {
 	cc -O2 -I"$ROOT/lib" -o memory "$BENCH/cost_memory.c" -pthread
 	local one paths
