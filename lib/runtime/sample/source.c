@@ -16,7 +16,7 @@ enum {
 	/* From one yield to the next, over several threads' runs. A time slice is some 2 ms. */
 	MEAN_ROUND_NS = 500000,
 	LONGEST_ROUND_NS = 2000000,
-	LONG_RUN_LIMIT = TOLERATED_SHARE * 3 / 2,
+	LONG_RUN_LIMIT = TOLERATED_SHARE * 7 / 2,
 	/* Each wait is longer than the last, since opening a perf event can take milliseconds. */
 	FIRST_CALM_TICKS = 64,
 	LONGEST_CALM_TICKS = 1 << 16,
