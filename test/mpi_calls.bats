@@ -18,20 +18,6 @@ load mpi
 	on_each_mpi check
 }
 
-@test "a timeline's chunk defines an action once, and gives the most used a short number" {
-	check() {
-		WRAPPER=record scenario 2 messages mostly_alike
-		# The numbers of more than one digit that are used over twice, and the repeated definitions.
-		same "$(awk -F'\t' '$1 == "chunk" { chunk++ }
-			$1 == "a" && $2 == "send" && defined[chunk, $5]++ { repeated++ }
-			$1 == "c" && $5 > 9 && ++uses[chunk, $5] == 3 { long++ }
-			END { print long + 0, repeated + 0 }' hpcprof.data/*/rank0-*.trace)" "0 0"
-		same "$(cell MPI_Send bytes_sent --view mpi --from 0) $(cell MPI_Recv bytes_recv --view mpi --from 0)" "510100 510100"
-		same "$(hpcprof report --view sizes --format tsv --from 0 | sort)" "$(hpcprof report --view sizes --format tsv | sort)"
-	}
-	on_each_mpi check
-}
-
 @test "every way to end a request counts its message once (M8)" {
 	check() {
 		scenario 2 messages completions

@@ -343,7 +343,7 @@ waits_of_halo() {
 	damage '13s/1$/9/' "rank0.trace:13: expected the number of one of the chunk's actions, got '9'"
 	damage '3s/post/mail/' "rank0.trace:3: expected a kind of action, got 'mail'"
 	damage '16s/$/\nleave\t1/' "rank0.trace:17: expected a span that is still open"
-	damage '1s/ 1 / 2 /' "rank0.trace:1: timeline format 2"
+	damage '1s/ 1 / 3 /' "rank0.trace:1: timeline format 3"
 }
 
 @test "paths that a killed job's profile lacks are shown as unknown" {

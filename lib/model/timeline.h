@@ -10,7 +10,7 @@
 
 #include "model/run.h"
 
-/* What an MPI call did. One call may do several of these. */
+/* What an MPI call did. One call may do several of these. Timeline files hold their numbers. */
 enum action_kind {
 	ACTION_ARGUMENTS, /* nothing that can be matched */
 	ACTION_SEND, /* started a send */

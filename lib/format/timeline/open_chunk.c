@@ -11,6 +11,7 @@ void chunk_close(struct open_chunk *chunk)
 	if (!chunk)
 		return;
 	vec_release(&chunk->head.actions);
+	free(chunk->sequels.at);
 	free(chunk->text);
 	free(chunk);
 }
@@ -74,6 +75,8 @@ struct open_chunk *chunk_open(struct chunk_context *context, const struct chunk_
 		timeline_changed(timeline, err);
 		goto fail;
 	}
+	if (chunk->head.is_terse)
+		chunk->sequels = sequels_new(chunk->head.actions.count);
 	chunk->scan.at = chunk->text + place->head_bytes;
 	chunk->long_spans_end =
 		MIN(chunk->next_long_span + chunk->head.left_open, timeline->long_spans.count);
@@ -167,6 +170,22 @@ static int event_kind_of(char line)
 	}
 }
 
+/* Fills the empty list with those of a LINE_SPAN in a terse chunk. */
+static void scan_terse_actions(struct open_chunk *chunk, uint32_t path, struct action_list *list)
+{
+	struct action_run run = sequels_imply(&chunk->sequels, path);
+
+	if (!scan_has_field(&chunk->scan))
+		for (uint32_t i = 0; i < run.count; i++)
+			*vec_add(list) = chunk->head.actions.at[run.first + i];
+	else if (scan_kind(&chunk->scan, "-"))
+		sequels_refute(&chunk->sequels);
+	else
+		run = scan_actions(&chunk->scan, &chunk->head, list);
+	if (list->count)
+		sequels_follow(&chunk->sequels, path, run);
+}
+
 /* The fields after the gap. Actions go to context->actions. */
 static void scan_event_fields(struct chunk_context *context, struct open_chunk *chunk, char line,
 			      struct event *event)
@@ -176,7 +195,9 @@ static void scan_event_fields(struct chunk_context *context, struct open_chunk *
 	context->actions.count = 0;
 	event->path = scan_id(scan, NONE - 1, "a path");
 	event->duration_ns = line == LINE_OPEN_SPAN || line == LINE_SUBMIT ? 0 : scan_time(scan);
-	if (event->kind == EVENT_SPAN || event->kind == EVENT_UNSEEN)
+	if (line == LINE_SPAN && chunk->head.is_terse)
+		scan_terse_actions(chunk, event->path, &context->actions);
+	else if (event->kind == EVENT_SPAN || event->kind == EVENT_UNSEEN)
 		scan_actions(scan, &chunk->head, &context->actions);
 	if (line == LINE_OPEN_SPAN)
 		finish_long_span(context, chunk, event);
@@ -221,6 +242,8 @@ static int64_t scan_event(struct chunk_context *context, struct open_chunk *chun
 	event->kind = (uint8_t)kind;
 	event->time_ns = chunk->time_ns = time_ns;
 	scan_event_fields(context, chunk, line, event);
+	if (line == LINE_SPAN && chunk->head.is_flat)
+		chunk->time_ns += event->duration_ns;
 	return time_ns;
 }
 
@@ -278,33 +301,39 @@ static const char *copy_actions(const char *at, const struct action_list *define
 
 /* Likewise, but actions with consecutive numbers need no copying. */
 static inline const char *quick_actions(const char *text, const struct action_list *defined,
-					struct batch_rest *rest, struct event *event)
+					struct batch_rest *rest, struct event *event,
+					struct action_run *run)
 {
 	const char *at = text;
 	uint64_t first = quick_action(&at), next = first + 1;
 
 	if (first >= defined->count)
 		return NULL;
+	*run = (struct action_run){(uint32_t)first};
 	for (; *at != '\n'; next++)
 		if (quick_action(&at) != next || next == defined->count)
 			return copy_actions(text, defined, rest, event);
 	event->actions = &defined->at[first];
-	event->action_count = (uint32_t)(next - first);
+	event->action_count = run->count = (uint32_t)(next - first);
 	return at;
 }
 
 /* Takes plain spans, as the writer spaces them: nearly all lines. Leaves their depths at 0. */
-static __attribute__((noinline)) void take_plain_spans(const struct process *process,
-						       struct open_chunk *chunk, int64_t limit_ns,
-						       struct batch_rest *rest)
+static inline __attribute__((always_inline)) void take_spans(const struct process *process,
+							     struct open_chunk *chunk,
+							     int64_t limit_ns,
+							     struct batch_rest *rest, bool is_terse)
 {
 	const char *line = chunk->scan.at;
 	int64_t time_ns = chunk->time_ns;
 	struct event *event = rest->events;
+	struct sequels sequels = chunk->sequels;
+	bool is_flat = is_terse && chunk->head.is_flat;
 
 	for (; event < rest->events_end && *line == LINE_SPAN; event++) {
 		const char *at = line + 1;
 		uint64_t gap_ns, path, duration_ns;
+		struct action_run run;
 
 		if (!quick_number(&at, &gap_ns) || !quick_number(&at, &path) ||
 		    !quick_number(&at, &duration_ns) || at - line > QUICK_BYTES || path >= NONE ||
@@ -319,14 +348,33 @@ static __attribute__((noinline)) void take_plain_spans(const struct process *pro
 		event->kind = EVENT_SPAN;
 		event->flags = 0;
 		event->action_count = 0;
-		if (*at != '\n' && !(at = quick_actions(at, &chunk->head.actions, rest, event)))
-			break;
+		if (*at != '\n') {
+			if (!(at = quick_actions(at, &chunk->head.actions, rest, event, &run)))
+				break;
+			if (is_terse)
+				sequels_follow(&sequels, (uint32_t)path, run);
+		} else if (is_terse && (run = sequels_imply(&sequels, (uint32_t)path)).count) {
+			event->actions = &chunk->head.actions.at[run.first];
+			event->action_count = run.count;
+			sequels_follow(&sequels, (uint32_t)path, run);
+		}
 		line = at + 1;
-		time_ns = event->time_ns;
+		time_ns = event->time_ns + (is_flat ? (int64_t)duration_ns : 0);
 	}
 	chunk->scan.at = past_blanks(line);
 	chunk->time_ns = time_ns;
+	chunk->sequels = sequels;
 	rest->events = event;
+}
+
+static __attribute__((noinline)) void take_plain_spans(const struct process *process,
+						       struct open_chunk *chunk, int64_t limit_ns,
+						       struct batch_rest *rest)
+{
+	if (chunk->head.is_terse)
+		take_spans(process, chunk, limit_ns, rest, true);
+	else
+		take_spans(process, chunk, limit_ns, rest, false);
 }
 
 /* In a crowd, all of a process has left the caches when its turn comes again. */
@@ -335,6 +383,7 @@ static inline __attribute__((always_inline)) void prefetch_chunk(const struct op
 	enum { CACHE_LINE_BYTES = 64, TEXT_LINES = 6, ACTIONS = 16 };
 	size_t text_bytes = (size_t)(chunk->scan.end - chunk->scan.at);
 
+	__builtin_prefetch(chunk->sequels.expected);
 	for (size_t i = 0; i < TEXT_LINES; i++)
 		__builtin_prefetch(chunk->scan.at + MIN(i * CACHE_LINE_BYTES, text_bytes));
 	for (size_t i = 0; i < MIN(chunk->head.actions.count, ACTIONS); i++)

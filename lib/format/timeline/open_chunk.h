@@ -15,7 +15,8 @@ struct chunk_context {
 struct open_chunk {
 	struct scanner scan; /* over whole lines of its text, which a NUL follows */
 	struct chunk_head head;
-	int64_t time_ns; /* of the line before scan.at, shifted */
+	struct sequels sequels; /* if it is terse */
+	int64_t time_ns; /* from which the next gap counts, shifted */
 	int64_t next_ns; /* no unread event is earlier; INT64_MAX once all are read */
 	size_t unread_bytes; /* of the chunk, after scan.end */
 	const struct chunk_place *place;

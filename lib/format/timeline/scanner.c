@@ -172,14 +172,20 @@ static const char *scan_type(struct scanner *scan, struct strtab *types)
 	return strcmp(name, "-") ? strtab_string(types, name) : "";
 }
 
-static void scan_action_fields(struct scanner *scan, struct action *action, struct strtab *types)
+static void scan_action_fields(struct scanner *scan, struct action *action, bool is_terse,
+			       struct strtab *types)
 {
 	if (next_is_filled(scan))
 		action->peer = scan_peer(scan);
 	if (next_is_filled(scan))
 		action->tag = scan_peer(scan);
-	if (next_is_filled(scan))
-		action->count = scan_number(scan, UINT64_MAX, "a count");
+	if (next_is_filled(scan)) {
+		uint64_t count = scan_number(scan, UINT64_MAX, "a count");
+
+		if (is_terse)
+			action_recount(action, count);
+		action->count = count;
+	}
 	if (next_is_filled(scan))
 		action->bytes = scan_number(scan, UINT64_MAX, "a number of bytes");
 	if (next_is_filled(scan))
@@ -193,6 +199,19 @@ static void scan_action_fields(struct scanner *scan, struct action *action, stru
 	scan_line_end(scan);
 }
 
+static enum action_kind scan_action_kind(struct scanner *scan, bool is_terse)
+{
+	const char *what = "a kind of action";
+
+	if (scan_has_field(scan) && is_terse && isdigit((unsigned char)*scan->at))
+		return (enum action_kind)scan_number(scan, ACTION_KINDS - 1, what);
+	for (enum action_kind kind = 0; kind < ACTION_KINDS; kind++)
+		if (scan_kind(scan, action_kind_words[kind]))
+			return kind;
+	scan_expect(scan, what);
+	return 0;
+}
+
 void scan_chunk_head(struct scanner *scan, struct chunk_head *head, struct strtab *types)
 {
 	size_t last[ACTION_KINDS] = {0}; /* one more than an index */
@@ -202,31 +221,31 @@ void scan_chunk_head(struct scanner *scan, struct chunk_head *head, struct strta
 	head->start_ns = scan_time(scan);
 	head->end_ns = scan_time(scan);
 	head->left_open = (uint32_t)scan_number(scan, CHUNK_EVENTS, "at most 4096 open spans");
+	head->is_terse = scan_has_field(scan) && scan_kind(scan, TERSE_WORD);
+	head->is_flat = head->is_terse && scan_has_field(scan) && scan_kind(scan, FLAT_WORD);
 	head->actions.count = 0;
 	scan_line_end(scan);
 	while (scan_kind(scan, "a")) {
-		enum action_kind kind = 0;
+		enum action_kind kind = scan_action_kind(scan, head->is_terse);
 
-		scan_has_field(scan);
-		while (kind < ACTION_KINDS && !scan_kind(scan, action_kind_words[kind]))
-			kind++;
-		if (kind == ACTION_KINDS) {
-			scan_expect(scan, "a kind of action");
+		if (scan->expected)
 			return;
-		}
 
 		struct action *action = vec_add(&head->actions);
 
 		*action = last[kind] ? head->actions.at[last[kind] - 1]
 				     : (struct action){.type = "", .kind = kind};
 		last[kind] = head->actions.count;
-		scan_action_fields(scan, action, types);
+		scan_action_fields(scan, action, head->is_terse, types);
 	}
 }
 
-void scan_actions(struct scanner *scan, const struct chunk_head *head, struct action_list *list)
+struct action_run scan_actions(struct scanner *scan, const struct chunk_head *head,
+			       struct action_list *list)
 {
-	while (scan_has_field(scan)) {
+	struct action_run run = {0};
+
+	for (size_t i = 0; scan_has_field(scan); i++) {
 		const char *what = "the number of one of the chunk's actions";
 
 		if (!head->actions.count)
@@ -234,7 +253,10 @@ void scan_actions(struct scanner *scan, const struct chunk_head *head, struct ac
 
 		uint64_t number = scan_number(scan, head->actions.count - 1, what);
 
-		if (!scan->expected)
-			memcpy(vec_add(list), &head->actions.at[number], sizeof(struct action));
+		if (scan->expected)
+			break;
+		memcpy(vec_add(list), &head->actions.at[number], sizeof(struct action));
+		action_run_add(&run, i, (uint32_t)number);
 	}
+	return run;
 }

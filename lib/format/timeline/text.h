@@ -9,6 +9,7 @@
 #pragma once
 
 #include "format/timeline.h"
+#include "format/timeline/terse.h"
 #include "format/timeline/writer.h"
 
 enum { CHUNK_LIMIT_BYTES = 16 << 20, THREAD_LIMIT = 1 << 20 };
@@ -131,12 +132,14 @@ struct chunk_head {
 	uint32_t thread, left_open;
 	int64_t start_ns, end_ns;
 	struct action_list actions;
+	bool is_terse, is_flat;
 };
 
 /* Reads a chunk's first line and its actions, whose types go to `types`. */
 void scan_chunk_head(struct scanner *scan, struct chunk_head *head, struct strtab *types);
 /* Appends the actions that the rest of the line names. */
-void scan_actions(struct scanner *scan, const struct chunk_head *head, struct action_list *list);
+struct action_run scan_actions(struct scanner *scan, const struct chunk_head *head,
+			       struct action_list *list);
 
 int timeline_index(struct text_timeline *timeline, bool for_crowd, struct error *err);
 struct event_source *timeline_events(struct timeline *timeline, const struct process *process,

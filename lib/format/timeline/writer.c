@@ -4,9 +4,9 @@
 #include <stdio.h>
 
 #include "base/escape.h"
+#include "format/timeline/terse.h"
 
 enum { NUMBER_BYTES = 24, LINE_BYTES = 5 * NUMBER_BYTES, SMALL_NUMBERS = 1000 };
-enum { ONE_DIGIT_NUMBERS = 10 };
 
 /* A tab and up to three digits, to be stored at once. */
 static struct {
@@ -86,29 +86,37 @@ static char *put_nothing(char *at)
 
 uint32_t chunk_define_action(struct chunk_writer *chunk, const struct action *action)
 {
-	vec_add(&chunk->actions)->action = *action;
+	*vec_add(&chunk->actions) = *action;
 	return (uint32_t)chunk->actions.count - 1;
 }
 
-/* A field is left empty if it is as in `last`. */
-static void write_action(struct strbuf *out, const struct action *action, const struct action *last)
+/* A field is left empty if it follows from the previous action of that kind, or NULL. */
+static void write_action(struct strbuf *out, const struct action *action,
+			 const struct action *previous)
 {
+	struct action implied = previous ? *previous : (struct action){.type = ""};
+	bool has_new_count = action->count != implied.count;
+
+	action_recount(&implied, action->count);
 	strbuf_add(out, "a\t");
-	strbuf_add(out, action_kind_words[action->kind]);
+	if (previous)
+		strbuf_unsigned(out, action->kind);
+	else
+		strbuf_add(out, action_kind_words[action->kind]);
 
 	char *at = strbuf_room(out, 6 * (size_t)NUMBER_BYTES);
 
-	at = action->peer == last->peer ? put_nothing(at) : put_peer(at, action->peer);
-	at = action->tag == last->tag ? put_nothing(at) : put_peer(at, action->tag);
-	at = action->count == last->count ? put_nothing(at) : put_field(at, action->count);
-	at = action->bytes == last->bytes ? put_nothing(at) : put_field(at, action->bytes);
-	at = action->request == last->request ? put_nothing(at) : put_hex(at, action->request);
-	at = action->comm == last->comm ? put_nothing(at) : put_hex(at, action->comm);
+	at = action->peer == implied.peer ? put_nothing(at) : put_peer(at, action->peer);
+	at = action->tag == implied.tag ? put_nothing(at) : put_peer(at, action->tag);
+	at = has_new_count ? put_field(at, action->count) : put_nothing(at);
+	at = action->bytes == implied.bytes ? put_nothing(at) : put_field(at, action->bytes);
+	at = action->request == implied.request ? put_nothing(at) : put_hex(at, action->request);
+	at = action->comm == implied.comm ? put_nothing(at) : put_hex(at, action->comm);
 	out->length = (size_t)(at - out->data);
 	strbuf_char(out, '\t');
-	if (action->type != last->type && strcmp(action->type, last->type) != 0)
+	if (action->type != implied.type && strcmp(action->type, implied.type) != 0)
 		escape_field(out, *action->type ? action->type : "-");
-	if (action->bytes_in != last->bytes_in)
+	if (action->bytes_in != implied.bytes_in)
 		out->length =
 			(size_t)(put_field(strbuf_room(out, NUMBER_BYTES + 8), action->bytes_in) -
 				 out->data);
@@ -117,31 +125,14 @@ static void write_action(struct strbuf *out, const struct action *action, const 
 	strbuf_char(out, '\n');
 }
 
-static int most_used_first(const void *left, const void *right)
+static void write_actions(const struct chunk_writer *chunk, struct strbuf *out)
 {
-	const struct chunk_action *a = *(void *const *)left, *b = *(void *const *)right;
-
-	return a->uses != b->uses ? COMPARE(b->uses, a->uses) : COMPARE(a, b);
-}
-
-static void write_actions(struct chunk_writer *chunk, struct strbuf *out)
-{
-	static const struct action blank = {.type = ""};
 	const struct action *last[ACTION_KINDS] = {0};
-	VEC(struct chunk_action *) order = {0};
 
-	vec_each(defined, &chunk->actions)
-		*vec_add(&order) = defined;
-	if (order.count > ONE_DIGIT_NUMBERS)
-		vec_sort(&order, most_used_first);
-	for (uint32_t i = 0; i < order.count; i++) {
-		const struct action *action = &order.at[i]->action;
-
-		write_action(out, action, last[action->kind] ? last[action->kind] : &blank);
+	vec_each(action, &chunk->actions) {
+		write_action(out, action, last[action->kind]);
 		last[action->kind] = action;
-		order.at[i]->written_as = i;
 	}
-	vec_release(&order);
 }
 
 void chunk_add_note(struct chunk_writer *chunk, struct chunk_item *span, struct chunk_note note)
@@ -169,11 +160,37 @@ static inline char *end_line(char *at, const struct chunk_writer *chunk,
 	uint32_t link = item->first_note;
 
 	if (item->first_action)
-		at = put_field(at, chunk->actions.at[item->first_action - 1].written_as);
+		at = put_field(at, item->first_action - 1U);
 	for (; link; link = chunk->notes.at[link - 1].next)
 		if (chunk->notes.at[link - 1].latency_ns < 0)
-			at = put_field(
-				at, chunk->actions.at[chunk->notes.at[link - 1].number].written_as);
+			at = put_field(at, chunk->notes.at[link - 1].number);
+	*at++ = '\n';
+	return at;
+}
+
+/* Ends a LINE_SPAN of a terse chunk. */
+static inline char *end_terse_line(char *at, const struct chunk_writer *chunk,
+				   const struct chunk_item *span, struct sequels *sequels)
+{
+	struct action_run implied = sequels_imply(sequels, span->path), run = {0};
+	size_t count = 0;
+
+	if (span->first_action)
+		action_run_add(&run, count++, span->first_action - 1U);
+	for (uint32_t link = span->first_note; link; link = chunk->notes.at[link - 1].next) {
+		const struct chunk_note *note = &chunk->notes.at[link - 1];
+
+		if (note->latency_ns < 0)
+			action_run_add(&run, count++, note->number);
+	}
+	if (count) {
+		sequels_follow(sequels, span->path, run);
+		if (!run.count || run.count != implied.count || run.first != implied.first)
+			return end_line(at, chunk, span);
+	} else if (implied.count) {
+		sequels_refute(sequels);
+		at = put_id(at, NONE);
+	}
 	*at++ = '\n';
 	return at;
 }
@@ -200,8 +217,20 @@ static char *put_flags(char *at, const struct chunk_writer *chunk, const struct 
 struct extent {
 	int64_t start_ns, end_ns;
 	uint32_t left_open;
+	bool is_terse, is_flat;
 };
 
+/* Whether no item starts inside a LINE_SPAN. */
+static bool lacks_nesting(const struct chunk_writer *chunk)
+{
+	for (const struct chunk_item *item = chunk->items; item + 1 < chunk->items + chunk->count;
+	     item++)
+		if (item->line == LINE_SPAN && item[1].time_ns < item->time_ns + item->amount)
+			return false;
+	return true;
+}
+
+/* Without its actions and its end. */
 static char *put_other_item(char *at, const struct chunk_writer *chunk,
 			    const struct chunk_item *item, uint64_t gap_ns)
 {
@@ -210,33 +239,37 @@ static char *put_other_item(char *at, const struct chunk_writer *chunk,
 	at = put_id(put_field(at, gap_ns), item->path);
 	if (item->line != LINE_OPEN_SPAN && item->line != LINE_SUBMIT)
 		at = put_field(at, (uint64_t)item->amount);
-	return end_line(at, chunk, item);
+	return at;
 }
 
 static char *put_items(char *at, const struct chunk_writer *chunk, struct extent *extent)
 {
 	int64_t time_ns = extent->start_ns, end_ns = time_ns;
+	struct sequels sequels = sequels_new(chunk->actions.count);
+	bool is_terse = extent->is_terse, is_flat = extent->is_flat;
 
 	for (const struct chunk_item *item = chunk->items, *end = item + chunk->count; item < end;
 	     item++) {
 		uint64_t gap_ns = (uint64_t)(item->time_ns - time_ns);
 		int64_t amount = item->amount;
 		uint32_t path = item->path;
+		int64_t item_end_ns = item->time_ns + (item->line == LINE_SPAN ? amount : 0);
 
-		time_ns = item->time_ns;
-		if (item->line == LINE_SPAN)
-			end_ns = MAX(end_ns, time_ns + amount);
+		end_ns = MAX(end_ns, item_end_ns);
+		time_ns = is_flat ? item_end_ns : item->time_ns;
 		if (item->line == LINE_SPAN && !item->flags && path != NONE) {
 			*at = LINE_SPAN;
 			at = put_field(put_field(put_field(at + 1, gap_ns), path),
 				       (uint64_t)amount);
-			at = end_line(at, chunk, item);
 		} else {
 			extent->left_open += item->line == LINE_OPEN_SPAN;
 			at = put_other_item(at, chunk, item, gap_ns);
 		}
+		at = is_terse && item->line == LINE_SPAN ? end_terse_line(at, chunk, item, &sequels)
+							 : end_line(at, chunk, item);
 	}
-	extent->end_ns = MAX(end_ns, time_ns);
+	free(sequels.at);
+	extent->end_ns = end_ns;
 	return at;
 }
 
@@ -265,6 +298,8 @@ void chunk_write(struct chunk_writer *chunk, uint32_t thread, struct strbuf *out
 	size_t lines = 2 + chunk->count + chunk->closings.count + chunk->notes.count;
 	size_t start = out->length;
 
+	extent.is_terse = chunk->actions.count;
+	extent.is_flat = extent.is_terse && lacks_nesting(chunk);
 	prepare_numbers();
 	/* The first line is known last, so room is left for it. */
 	strbuf_room(out, LINE_BYTES);
@@ -279,7 +314,8 @@ void chunk_write(struct chunk_writer *chunk, uint32_t thread, struct strbuf *out
 	*at++ = '\n';
 	head = put_field(put_field(stpcpy(head, "chunk"), thread), (uint64_t)extent.start_ns);
 	head = put_field(put_field(head, (uint64_t)extent.end_ns), extent.left_open);
-	*head++ = '\n';
+	head = stpcpy(head, extent.is_terse ? "\t" TERSE_WORD : "");
+	head = stpcpy(head, extent.is_flat ? "\t" FLAT_WORD "\n" : "\n");
 	memmove(head, body, (size_t)(at - body));
 	out->length = (size_t)(head - out->data + (at - body));
 	chunk->count = 0;

@@ -9,7 +9,7 @@
 #include "base/strbuf.h"
 #include "model/timeline.h"
 
-enum { TIMELINE_FORMAT = 1, CHUNK_EVENTS = 4096 };
+enum { TIMELINE_FORMAT = 2, CHUNK_EVENTS = 4096 };
 
 /* The letters that start a chunk's lines. */
 enum line_kind {
@@ -42,18 +42,12 @@ struct chunk_note {
 	int64_t latency_ns; /* -1 for an action */
 };
 
-struct chunk_action {
-	struct action action;
-	uint32_t uses;
-	uint32_t written_as; /* the most used get the shortest numbers in the text */
-};
-
 struct chunk_writer {
 	struct chunk_item items[CHUNK_EVENTS];
 	uint32_t count;
 	VEC(struct chunk_item) closings; /* of spans from earlier chunks, innermost first */
 	VEC(struct chunk_note) notes;
-	VEC(struct chunk_action) actions;
+	VEC(struct action) actions;
 };
 
 static inline bool chunk_is_full(const struct chunk_writer *chunk)
@@ -71,14 +65,13 @@ static inline struct chunk_item *chunk_add(struct chunk_writer *chunk, enum line
 	return item;
 }
 
-/* Returns a number for chunk_note_action(). Its type must stay valid until the chunk is written. */
+/* Returns its number in this chunk. Its type must stay valid until the chunk is written. */
 uint32_t chunk_define_action(struct chunk_writer *chunk, const struct action *action);
 void chunk_add_note(struct chunk_writer *chunk, struct chunk_item *span, struct chunk_note note);
 
 static inline void chunk_note_action(struct chunk_writer *chunk, struct chunk_item *span,
 				     uint32_t number)
 {
-	chunk->actions.at[number].uses++;
 	if (!span->first_action && !span->first_note && number < UINT16_MAX)
 		span->first_action = (uint16_t)(number + 1);
 	else
