@@ -2,10 +2,12 @@
 #include "model/timeline/keymap.h"
 #include "model/timeline/stream.h"
 
+enum { RECENT_PEERS = 64 };
+
 /* The records that a path's last call went to, which the next most likely does too. */
 struct site {
 	bool is_known;
-	uint32_t thread, id, call, size, peer;
+	uint32_t thread, id, call, size;
 	uint64_t comm;
 };
 
@@ -14,6 +16,7 @@ struct mpi_replay {
 	int64_t from_ns, to_ns;
 	struct idmap comm_ids, site_ids, call_ids, size_ids, peer_ids;
 	struct site *sites; /* by path */
+	uint32_t recent_peers[RECENT_PEERS]; /* likely records, by the rank's last bits */
 	struct keymap posts; /* from a request to its struct mpi_call's index, plus one */
 };
 
@@ -69,21 +72,24 @@ static struct site *site_of(struct mpi_replay *replay, const struct event *event
 	if (call == process->mpi_calls.count)
 		*vec_add(&process->mpi_calls) =
 			(struct mpi_call){event->thread, event->path, comm_id};
-	*site = (struct site){true, event->thread, id, call, NONE, NONE, comm};
+	*site = (struct site){true, event->thread, id, call, NONE, comm};
 	return site;
 }
 
-static struct mpi_peer *peer_record(struct mpi_replay *replay, struct site *site, int32_t peer)
+static inline struct mpi_peer *peer_record(struct mpi_replay *replay, uint32_t thread, int32_t peer)
 {
 	struct process *process = replay->process;
+	uint32_t *id = &replay->recent_peers[(uint32_t)peer % RECENT_PEERS];
+	struct mpi_peer *recent =
+		*id < process->mpi_peers.count ? &process->mpi_peers.at[*id] : NULL;
 
-	if (site->peer == NONE || process->mpi_peers.at[site->peer].peer != peer)
-		site->peer = idmap_intern(&replay->peer_ids, id_pair(site->thread, (uint32_t)peer),
-					  (uint32_t)process->mpi_peers.count);
-	if (site->peer == process->mpi_peers.count)
-		*vec_add(&process->mpi_peers) =
-			(struct mpi_peer){site->thread, peer, .last_send = NONE};
-	return &process->mpi_peers.at[site->peer];
+	if (recent && recent->peer == peer && recent->thread == thread)
+		return recent;
+	*id = idmap_intern(&replay->peer_ids, id_pair(thread, (uint32_t)peer),
+			   (uint32_t)process->mpi_peers.count);
+	if (*id == process->mpi_peers.count)
+		*vec_add(&process->mpi_peers) = (struct mpi_peer){thread, peer, .last_send = NONE};
+	return &process->mpi_peers.at[*id];
 }
 
 static void add_size(struct mpi_replay *replay, const struct event *event, struct site *site,
@@ -111,7 +117,7 @@ static void add_send(struct mpi_replay *replay, const struct event *event,
 	if (action->peer < 0)
 		return;
 
-	struct mpi_peer *peer = peer_record(replay, &replay->sites[event->path], action->peer);
+	struct mpi_peer *peer = peer_record(replay, event->thread, action->peer);
 
 	peer->sent_messages++;
 	peer->sent_bytes += action->bytes;
@@ -137,7 +143,7 @@ static void end_receive(struct mpi_replay *replay, const struct event *event,
 	if (action->peer < 0)
 		return;
 
-	struct mpi_peer *peer = peer_record(replay, &replay->sites[event->path], action->peer);
+	struct mpi_peer *peer = peer_record(replay, event->thread, action->peer);
 
 	peer->received_messages++;
 	peer->received_bytes += action->bytes;
