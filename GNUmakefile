@@ -1,5 +1,5 @@
 # `make` builds into build/, laid out as an install is. Parts with rules of their own bring a rules.mk.
-VERSION := 0.2.0
+VERSION := 0.3.0
 BUILD := build
 CFLAGS ?= -O2 -g
 
