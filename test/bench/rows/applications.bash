@@ -110,14 +110,10 @@ bench_application_crowded_loop() {
 # A timeline is the one result that grows with the length of a run.
 bench_application_long_recording() {
 	need lmp mpirun.openmpi eztrace
-	local steps lmp='lmp -in in.melt -log none' view spare
+	local steps lmp='lmp -in in.melt -log none' view
 	for steps in 1000 10000; do
 		melt $steps
 		recording_row "LAMMPS recorded for $steps steps" "$lmp"
-		spare=$(awk '$1 == "c" { for (i = 5; i <= NF; i++) digits += length($i) - 1 } END { print digits + 0 }' \
-			hpcprof.data/*/*.trace)
-		row "floor of that format: one digit for each action" kB "$(calc "($(bytes hpcprof.data) - $spare) / 1e3")" \
-			EZTrace "$(calc "$(bytes ./*_trace) / 1e3")" ""
 		hpcprof merge -o run.prof.gz
 		row "LAMMPS recorded for $steps steps: bytes, merged with gzip" kB "$(calc "$(bytes run.prof.gz) / 1e3")" \
 			"EZTrace, with gzip" "$(calc "$(tar -c ./*_trace | gzip -1 | wc -c) / 1e3")" ""
