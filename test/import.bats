@@ -355,3 +355,15 @@ system 0 to framebuffer 1|0.001|0|0|0|4096'
 	run -2 hpcprof report a/profile.0.0.0 b/profile.1.0.0
 	same "$(hpcprof diff --format tsv --no-header --filter MPI_Recv a b 2>/dev/null | cut -f 4)" 0.001
 }
+
+@test "folded frames of any length that differ in one letter stay apart" {
+	awk 'BEGIN {
+		for (n = 1; n <= 40; n++)
+			for (i = 0; i < n; i++) {
+				name = sprintf("%*s", n, ""); gsub(/ /, "a", name)
+				print "p" n ";" name " 1"; print "other 1"
+				print "p" n ";" substr(name, 1, i) "b" substr(name, i + 2) " 1"
+			}
+	}' >near.folded
+	same "$(hpcprof report --format tsv --no-header --columns self_count --filter '^a*ba*$' near.folded | uniq -c | xargs)" "820 1"
+}

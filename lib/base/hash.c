@@ -1,7 +1,5 @@
 #include "base/hash.h"
 
-#include <string.h>
-
 static uint64_t mix(uint64_t value)
 {
 	__uint128_t product = (__uint128_t)value * UINT64_C(0x9e3779b97f4a7c15);
@@ -83,7 +81,7 @@ static uint32_t find_string(const struct strtab *table, const void *bytes, size_
 		uint32_t id = idmap_get(&table->ids, *key);
 
 		if (id == NONE || (table->strings.at[id].length == length &&
-				   (!length || !memcmp(table->strings.at[id].text, bytes, length))))
+				   bytes_equal(table->strings.at[id].text, bytes, length)))
 			return id;
 	}
 }

@@ -1,6 +1,9 @@
 /* hash.h: the two hash tables. All zeros is an empty one; neither deletes. */
 #pragma once
 
+#include <stdbool.h>
+#include <string.h>
+
 #include "base/memory.h"
 
 /* From 64-bit keys to ids. */
@@ -36,6 +39,16 @@ void idmap_release(struct idmap *map);
 			? next_ \
 			: idmap_intern(map, id_pair(parent_id, value), (uint32_t)(tree)->count); \
 	})
+
+/* Names are mostly so short that calling memcmp() costs more than comparing them. */
+static inline bool bytes_equal(const char *a, const char *b, size_t length)
+{
+	if (length < 8 || length > 32)
+		return !length || !memcmp(a, b, length);
+	if (length <= 16)
+		return !memcmp(a, b, 8) && !memcmp(a + length - 8, b + length - 8, 8);
+	return !memcmp(a, b, 16) && !memcmp(a + length - 16, b + length - 16, 16);
+}
 
 /* Numbers byte strings in order of first sight, and keeps one copy of each, NUL-terminated. */
 struct strtab {

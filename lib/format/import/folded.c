@@ -101,7 +101,7 @@ static void follow_first_children(struct reader *reader, struct text stack, stru
 		size_t start = step->end + 1, end = start + name->length;
 
 		if (end > stack.length || (end < stack.length && stack.at[end] != ';') ||
-		    memcmp(name->text, stack.at + start, name->length) != 0)
+		    !bytes_equal(name->text, stack.at + start, name->length))
 			return;
 		*vec_add(&reader->steps) = *step = (struct step){end, next};
 	}
