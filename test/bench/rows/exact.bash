@@ -101,6 +101,8 @@ bench_openmp_libgomp() {
 	gcc -O2 -fopenmp -o regions "$BENCH/cost_parallel.c"
 	openmp_row "OpenMP task, libgomp" "<80, 2x" 1 './tasks 20000' uftrace 'uftrace record ./tasks-pg 20000'
 	openmp_row "OpenMP task, libgomp" "<80, 2x" 2 './tasks 20000' uftrace 'uftrace record ./tasks-pg 20000'
+	openmp_row "OpenMP task, libgomp, run at once" "<80, 2x" 2 './tasks 20000 own' \
+		uftrace 'uftrace record ./tasks-pg 20000 own'
 	openmp_row "OpenMP region, libgomp" 2x 2 './regions 5000' EZTrace 'eztrace -t openmp ./regions 5000'
 }
 
