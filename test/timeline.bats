@@ -114,6 +114,33 @@ kill_all_when_stuck() {
 	between "$(cell main total_s --from 0)" 0 0.19
 }
 
+paused_s() {
+	hpcprof report --view summary --format tsv "$@" | awk -F'\t' '$1 == "paused_s" { sum = $2 } END { print sum + 0 }'
+}
+
+@test "a part of a run leaves out the pauses that fall in it" {
+	compile gcc timeline/pauses.c
+	for start in "" --paused; do
+		run -0 hpcprof record -q $start ./pauses
+		local first=${lines[0]} second=${lines[1]}
+		same "$(paused_s --from 0)" "$(paused_s)"
+		between "$(paused_s --from "$first" --to "$second")" 0.29 0.45
+		between "$(paused_s --from "$second")" 0.69 0.95
+	done
+	between "$(paused_s --to "$first")" 0.09 0.25
+}
+
+@test "a damaged timeline in a merged file is named by its line, gzipped or not" {
+	hpcprof merge -o all.prof "$ROOT/formats/example-timeline"
+	local line
+	line=$(grep -nP '^c\t' all.prof | tail -n 1 | cut -d : -f 1)
+	sed "${line}s/^c/?/" all.prof | tee bad.prof | gzip >bad.prof.gz
+	for file in bad.prof bad.prof.gz; do
+		run -2 hpcprof report --view calls $file
+		contains "$output" "$file:$line: expected"
+	done
+}
+
 @test "each repeat has a timeline of its own" {
 	record_calls 2 "" -r 2
 	same "$(rows calls name,repeat --filter last | xargs)" "last 0 last 1"

@@ -138,6 +138,12 @@ on_both() {
 	contains "$output" "no timeline of the chosen ranks"
 }
 
+@test "the critical path goes through each launch of a script" {
+	local launch="mpirun.mpich -np 3 $BATS_FILE_TMPDIR/waits.mpich sender"
+	timeout 100 hpcprof record -q -o run sh -c "$launch; $launch; $launch"
+	between "$(cell slow_work seconds --view critical-path run)" 1 1.4
+}
+
 @test "recording inside the launcher gives the same waits" {
 	timeout 100 mpirun.mpich -np 3 hpcprof record -q -o run "$BATS_FILE_TMPDIR/waits.mpich" wildcard
 	same "$(causes run "MPI_Recv in wildcard")" "late-sender 0 2"

@@ -70,11 +70,12 @@ static bool outlasts_snapshot(enum record_kind kind)
 	       kind == RECORD_figure || kind == RECORD_warning;
 }
 
-static int64_t time_paused_ns(const struct served *served, uint64_t ticks)
+int64_t target_paused_ns(struct target *target, uint64_t ticks)
 {
-	uint64_t measured = measured_ticks(served->target.shm->measured_clock, ticks);
+	const struct served *served = served_of(target);
+	uint64_t measured = measured_ticks(target->shm->measured_clock, ticks);
 
-	return target_ns(&served->target, ticks - MIN(measured, ticks)) +
+	return target_ns(target, ticks - MIN(measured, ticks)) +
 	       (served->began_paused ? served->attached_ns : 0);
 }
 
@@ -89,7 +90,7 @@ static void take_snapshot(struct served *served)
 			process_records(process, kind)->count = 0;
 	process->head.wall_ns = target_time_ns(target, ticks);
 	if (served->was_paused)
-		process_set_figure(process, "paused_ns", time_paused_ns(served, ticks));
+		process_set_figure(process, "paused_ns", target_paused_ns(&served->target, ticks));
 	usage_set_figures(served);
 	call_walk_snapshot(target);
 	blocked_snapshot(served);

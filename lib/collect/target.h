@@ -36,6 +36,8 @@ void *target_alloc(struct target *target, size_t bytes, shm_offset *offset);
 /* A span of ticks in nanoseconds; and a reading of clock_ticks() as nanoseconds since the start. */
 int64_t target_ns(const struct target *target, uint64_t ticks);
 int64_t target_time_ns(const struct target *target, uint64_t ticks);
+/* How long it has been paused in all, by a moment since the last pause began or ended. */
+int64_t target_paused_ns(struct target *target, uint64_t ticks);
 /* The measured clock now, or when the process ended. */
 uint64_t target_measured_ticks(const struct target *target);
 

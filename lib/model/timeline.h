@@ -149,12 +149,17 @@ struct timeline_facts {
 	bool cut; /* it has no closing line */
 };
 
+struct pause {
+	int64_t start_ns, length_ns;
+};
+
 struct timeline {
 	/* NULL on an error. Different timelines may be opened and read by different threads. */
 	struct event_source *(*open)(struct timeline *timeline, const struct process *process,
 				     struct read_options options, struct error *err);
 	void (*free)(struct timeline *timeline);
 	struct timeline_facts facts;
+	VEC(struct pause) pauses; /* known with the facts */
 	int64_t shift_ns; /* the start of the process in the job's time, once `aligned` */
 	double drift; /* nanoseconds to add for each since then */
 	int64_t correction_ns; /* the part of the shift that mends its host's clock */

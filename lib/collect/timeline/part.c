@@ -186,6 +186,7 @@ static void drain(struct recorder *recorder)
 		thread->blocked.count = 0;
 		spans_end_chunk(recorder, thread);
 	}
+	pauses_write(recorder);
 	if (recorder->dropped > recorder->dropped_written)
 		write_line(recorder, "dropped", recorder->dropped - recorder->dropped_written);
 	recorder->dropped_written = recorder->dropped;

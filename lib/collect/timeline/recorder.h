@@ -72,6 +72,12 @@ struct tick_scale {
 	double ns_per_tick;
 };
 
+/* What was last seen of the process's pauses. */
+struct pause_look {
+	int64_t time_ns, paused_ns;
+	uint64_t clock;
+};
+
 struct recorder {
 	struct target *target;
 	struct trace_control *control;
@@ -81,6 +87,7 @@ struct recorder {
 
 	int64_t start_ns; /* on the monotonic clock */
 	struct tick_scale scale, older_scale, oldest_scale;
+	struct pause_look pauses;
 
 	VEC(struct recorded_thread) threads;
 	struct idmap thread_of_serial, type_ids;
@@ -102,6 +109,9 @@ static inline int64_t scale_ticks(const struct tick_scale *scale, uint64_t ticks
 
 	return scale->ns + (int64_t)MIN(MAX(ns, -0x1p58), 0x1p58);
 }
+
+/* pauses.c. With no chunk at hand: writes those since the last call, up to the scale's moment. */
+void pauses_write(struct recorder *recorder);
 
 /* rings.c. Reads all that the thread has written. */
 void rings_drain(struct recorder *recorder, struct recorded_thread *thread,

@@ -55,7 +55,8 @@ static struct timeline *set_aside(struct record_reader *reader, struct error *er
 
 	char *path = xformat("/dev/fd/%d", aside_fd);
 	uint64_t offset = (uint64_t)lseek(aside_fd, 0, SEEK_END);
-	struct timeline *timeline = NULL;
+	uint64_t first_line = reader->lines->number;
+	struct text_timeline *timeline = NULL;
 
 	if (output_open(&out, path, err) == 0) {
 		if (copy_records(reader, &out, err) < 0)
@@ -64,10 +65,13 @@ static struct timeline *set_aside(struct record_reader *reader, struct error *er
 			error_prefix(err, "%s: no room in TMPDIR for its timeline",
 				     reader->lines->name);
 		else
-			timeline = &text_timeline_new(reader->lines->name, path, offset)->timeline;
+			timeline = text_timeline_new(reader->lines->name, path, offset);
 	}
 	free(path);
-	return timeline;
+	if (!timeline)
+		return NULL;
+	timeline->first_line = first_line;
+	return &timeline->timeline;
 }
 
 struct timeline *timeline_embedded(struct lines *lines, const char *path, struct error *err)

@@ -138,6 +138,7 @@ static void free_timeline(struct timeline *base)
 	free(timeline->path);
 	free(timeline->older_path);
 	strbuf_release(&timeline->text);
+	vec_release(&base->pauses);
 	vec_release(&timeline->chunks);
 	vec_release(&timeline->long_spans);
 	strtab_release(&timeline->action_lists);

@@ -122,8 +122,10 @@ static void scan_ending(struct timeline_facts *facts, struct scanner *scan)
 		scan_expect(scan, "whole, limit or cut");
 }
 
-static void index_line(struct timeline_facts *facts, struct scanner *scan)
+static void index_line(struct timeline *timeline, struct scanner *scan)
 {
+	struct timeline_facts *facts = &timeline->facts;
+
 	if (scan_kind(scan, "until")) {
 		int64_t until_ns = scan_time(scan);
 
@@ -131,6 +133,11 @@ static void index_line(struct timeline_facts *facts, struct scanner *scan)
 	} else if (scan_kind(scan, "from")) {
 		facts->first_ns = scan_time(scan);
 		facts->lacks_start = true;
+	} else if (scan_kind(scan, "pause")) {
+		struct pause *pause = vec_add(&timeline->pauses);
+
+		pause->start_ns = scan_time(scan);
+		pause->length_ns = scan_time(scan);
 	} else if (scan_kind(scan, "dropped")) {
 		facts->dropped += scan_number(scan, UINT64_MAX, "a count");
 	} else if (scan_kind(scan, "end")) {
@@ -166,7 +173,7 @@ int timeline_index(struct text_timeline *timeline, bool for_crowd, struct error 
 	int status = records_open(reader, timeline, err);
 
 	*indexer.facts = (struct timeline_facts){.cut = true};
-	timeline->chunks.count = timeline->long_spans.count = 0;
+	timeline->chunks.count = timeline->long_spans.count = timeline->timeline.pauses.count = 0;
 	timeline->suits_crowd = true;
 	while (status >= 0 && (status = records_next(reader, err)) > 0) {
 		struct scanner scan = scanner_of(reader);
@@ -174,7 +181,7 @@ int timeline_index(struct text_timeline *timeline, bool for_crowd, struct error 
 		if (reader->is_chunk)
 			index_chunk(&indexer, &scan);
 		else
-			index_line(indexer.facts, &scan);
+			index_line(&timeline->timeline, &scan);
 		status = scan_check(&scan, err);
 	}
 	records_close(reader);

@@ -109,13 +109,15 @@ int scan_check(const struct scanner *scan, struct error *err)
 	const char *path = timeline_path(scan->timeline, scan->in_older);
 	int length = 0;
 	uint64_t offset = scan->offset + (uint64_t)(scan->at - scan->text);
+	uint64_t line = line_number_at(path, offset);
 
+	if (scan->timeline->first_line)
+		line += scan->timeline->first_line - line_number_at(path, scan->timeline->offset);
 	while (scan->at + length < scan->end && length < 40 && !ends_field(scan->at[length]))
 		length++;
 	return error_set(err, "%s:%llu: expected %s, got '%.*s'",
-			 scan->in_older ? path : scan->timeline->name,
-			 (unsigned long long)line_number_at(path, offset), scan->expected, length,
-			 scan->at);
+			 scan->in_older ? path : scan->timeline->name, (unsigned long long)line,
+			 scan->expected, length, scan->at);
 }
 
 /* In an action every tab counts, since a field may be empty. */

@@ -41,6 +41,7 @@ struct text_timeline {
 	char *path;
 	char *older_path; /* the first half, which a killed --keep-last leaves apart; or NULL */
 	uint64_t offset;
+	uint64_t first_line; /* in the file `name`, if `path` is a copy of a part of that; else 0 */
 	struct strbuf text; /* if it has no file */
 
 	bool indexed;

@@ -57,6 +57,8 @@ struct critical_path {
 	struct link_stack links;
 	int64_t latest_ns;
 	VEC(int64_t) latest_before_ns; /* each block of links */
+	uint64_t repeat;
+	int64_t most_cpu_ns; /* of any process */
 	struct thread_watch *threads;
 	int64_t *stuck_ns; /* how long each process had been in an MPI call when it ended */
 };
@@ -226,24 +228,27 @@ static int64_t end_of(const struct process *process)
 	return process->timeline->shift_ns + process->timeline->facts.last_ns;
 }
 
-/* A shell around a rank only waits for it, and the ranks of a hung job for one of them. */
-static uint32_t last_to_end(const struct critical_path *path, uint64_t repeat)
+/* A shell around a program only waits for it, and so weighs least. */
+static int weight_of(const struct critical_path *path, const struct process *process)
+{
+	return process->head.uses_mpi ? 2 : process->head.cpu_ns >= path->most_cpu_ns / 10;
+}
+
+/* The ranks of a hung job wait for one of them. */
+static uint32_t last_to_end(const struct critical_path *path)
 {
 	uint32_t last = 0;
 	int last_weight = -1;
-	int64_t most_cpu_ns = 0, last_busy_ns = 0;
+	int64_t last_busy_ns = 0;
 
-	vec_each(process, &path->job)
-		if (process_is_in_repeat(*process, repeat))
-			most_cpu_ns = MAX(most_cpu_ns, (*process)->head.cpu_ns);
 	for (uint32_t i = 0; i < path->job.count; i++) {
 		const struct process *process = path->job.at[i];
 
-		if (!process_is_in_repeat(process, repeat))
+		if (!process_is_in_repeat(process, path->repeat))
 			continue;
 
 		int64_t busy_ns = end_of(process) - path->stuck_ns[i];
-		int weight = process->head.uses_mpi ? 2 : process->head.cpu_ns >= most_cpu_ns / 10;
+		int weight = weight_of(path, process);
 
 		if (weight > last_weight || (weight == last_weight && busy_ns > last_busy_ns)) {
 			last = i;
@@ -252,6 +257,38 @@ static uint32_t last_to_end(const struct critical_path *path, uint64_t repeat)
 		}
 	}
 	return last;
+}
+
+static const struct timeline *first_timeline(const struct critical_path *path,
+					     const struct chain *chain)
+{
+	return path->job.at[path->strands.at[chain->first_strand].process]->timeline;
+}
+
+static void lengthen(struct chain *chain, const struct link *link)
+{
+	push_link(&chain->links, link);
+	chain->first_strand = link->from;
+	chain->start_ns = link->time_ns;
+}
+
+/* In a script, a program waits for the one before it. Returns whether there was one. */
+static bool go_to_earlier_program(const struct critical_path *path, struct chain *chain)
+{
+	const struct timeline *first = first_timeline(path, chain);
+	int64_t start_ns = MIN(first->shift_ns, chain->start_ns);
+	struct link link = {INT64_MIN, NONE, chain->first_strand};
+
+	for (uint32_t i = 0; i < path->job.count && !first->facts.lacks_start; i++) {
+		const struct process *process = path->job.at[i];
+
+		if (process_is_in_repeat(process, path->repeat) && weight_of(path, process) &&
+		    end_of(process) < start_ns && end_of(process) > link.time_ns)
+			link = (struct link){end_of(process), i, link.to};
+	}
+	if (link.from != NONE)
+		lengthen(chain, &link);
+	return link.from != NONE;
 }
 
 static void order_links(struct time_order *order, const struct link *links, size_t count)
@@ -271,6 +308,7 @@ static void walk_back(struct critical_path *path, struct chain *chain)
 {
 	VEC(struct link) links = {0}, earlier = {0};
 	struct time_order order = {0};
+	int64_t born_ns = first_timeline(path, chain)->shift_ns;
 
 	while (path->latest_before_ns.count) {
 		int64_t unseen_ns = path->latest_before_ns.at[--path->latest_before_ns.count];
@@ -288,14 +326,20 @@ static void walk_back(struct critical_path *path, struct chain *chain)
 
 			if (link->time_ns < unseen_ns) {
 				*vec_add(&earlier) = *link;
-			} else if (link->to == chain->first_strand &&
-				   link->time_ns <= chain->start_ns) {
-				push_link(&chain->links, link);
-				chain->first_strand = link->from;
-				chain->start_ns = link->time_ns;
+				continue;
+			}
+			while (link->time_ns < born_ns)
+				born_ns = go_to_earlier_program(path, chain)
+						  ? first_timeline(path, chain)->shift_ns
+						  : INT64_MIN;
+			if (link->to == chain->first_strand && link->time_ns <= chain->start_ns) {
+				lengthen(chain, link);
+				born_ns = first_timeline(path, chain)->shift_ns;
 			}
 		}
 	}
+	while (go_to_earlier_program(path, chain))
+		;
 	vec_release(&links);
 	vec_release(&earlier);
 	time_order_release(&order);
@@ -306,13 +350,17 @@ void critical_path_end(struct critical_path *path, uint64_t repeat)
 	struct chain *chain = vec_add(&path->chains);
 
 	thread_watch_finish(path->threads);
-	chain->first_strand = last_to_end(path, repeat);
+	path->repeat = repeat;
+	path->most_cpu_ns = 0;
+	vec_each(process, &path->job)
+		if (process_is_in_repeat(*process, repeat))
+			path->most_cpu_ns = MAX(path->most_cpu_ns, (*process)->head.cpu_ns);
+	chain->first_strand = last_to_end(path);
 	chain->start_ns = chain->end_ns = end_of(path->job.at[chain->first_strand]);
 	walk_back(path, chain);
 	finish_stack(path, &path->links);
 
-	const struct timeline *first =
-		path->job.at[path->strands.at[chain->first_strand].process]->timeline;
+	const struct timeline *first = first_timeline(path, chain);
 
 	chain->start_ns = first->shift_ns + first->facts.first_ns;
 }

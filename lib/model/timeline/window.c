@@ -176,10 +176,30 @@ static int64_t into_window(const struct replay *replay, int64_t time_ns)
 	return MIN(MAX(time_ns, replay->from_ns), replay->to_ns) - replay->from_ns;
 }
 
+/* Format 1 does not say when pauses were, so the profile's sum serves for the whole run alone. */
+static int64_t paused_in_window(const struct replay *replay)
+{
+	struct process *process = replay->process;
+	const struct timeline *timeline = process->timeline;
+	const struct figure *total = process_figure(process, "paused_ns");
+	int64_t paused_ns = 0;
+
+	if (total && !replay->from_ns && replay->to_ns >= process->head.wall_ns)
+		return total->value;
+	if (total && !timeline->pauses.count && !timeline->facts.lacks_start)
+		process_warn(process, "its timeline does not say when it was paused, so pauses "
+				      "in this part of the run count as blocked time");
+	vec_each(pause, &timeline->pauses)
+		add_ns(&paused_ns, into_window(replay, pause->start_ns + pause->length_ns) -
+					   into_window(replay, pause->start_ns));
+	return paused_ns;
+}
+
 /* Makes the window the process's life, and forgets what cannot be told for a part of it. */
 static void start_afresh(struct replay *replay)
 {
 	struct process *process = replay->process;
+	int64_t paused_ns = paused_in_window(replay);
 	size_t kept = 0;
 
 	add_ns(&process->head.start_unix_ns, replay->from_ns);
@@ -202,6 +222,8 @@ static void start_afresh(struct replay *replay)
 		if (!strcmp(figure->name, "exit_status") || !strcmp(figure->name, "signal"))
 			process->figures.at[kept++] = *figure;
 	process->figures.count = kept;
+	if (paused_ns)
+		process_set_figure(process, "paused_ns", paused_ns);
 	process->costs.count = process->inclusives.count = 0;
 	process->tasks.count = process->counters.count = 0;
 }

@@ -127,6 +127,8 @@ function identity(figures) {
 function tiles(page, figures) {
 	// A wait that never ended is in no sum.
 	const lost = figures.state === "finished" && sumOf(page, "waits", "seconds");
+	// The ranks of a script's launches each live for only a part of the job.
+	const life = figures.mpi_pct ? (100 * figures.mpi_s) / figures.mpi_pct : figures.wall_s;
 	/** @type {[label: string, value: number | undefined, write: (value: number) => string][]} */
 	const candidates = [
 		["wall time", figures.wall_s, seconds],
@@ -137,11 +139,7 @@ function tiles(page, figures) {
 			percent,
 		],
 		["imbalance", figures.imbalance_pct, percent],
-		[
-			"waiting for others",
-			lost || undefined,
-			(sum) => share(sum, figures.wall_s * figures.ranks),
-		],
+		["waiting for others", lost || undefined, (sum) => share(sum, life * figures.ranks)],
 		["OpenMP: useful work", figures.omp_useful_pct, percent],
 		["tasks", sumOf(page, "tasks", "calls") || undefined, count],
 		["time in tasks", sumOf(page, "tasks", "self_s") || undefined, seconds],

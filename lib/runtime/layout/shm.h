@@ -29,6 +29,7 @@ struct shm_header {
 	/* Each part's settings and totals. The collector may lay a block out before the start. */
 	_Atomic shm_offset parts[SHM_PARTS];
 	uint32_t tell_pauses; /* the program waits for the collector to act on each change */
+	_Atomic uint64_t pause_change_ticks; /* when a pause last began or ended */
 
 	_Alignas(64) _Atomic uint64_t used_bytes; /* more than size_bytes once it is full */
 	uint64_t size_bytes;
@@ -114,13 +115,14 @@ static inline uint64_t measured_ticks(uint64_t measured_clock, uint64_t ticks)
 /* Either side may call it. Returns whether the state changed. */
 static inline bool shm_set_paused(struct shm_header *shm, bool paused)
 {
-	uint64_t old = atomic_load(&shm->measured_clock);
+	uint64_t old = atomic_load(&shm->measured_clock), now;
 
 	do {
 		if (clock_is_paused(old) == paused)
 			return false;
+		shm->pause_change_ticks = now = clock_ticks();
 	} while (!atomic_compare_exchange_weak(&shm->measured_clock, &old,
-					       (clock_ticks() - (old >> 1)) << 1 | paused));
+					       (now - (old >> 1)) << 1 | paused));
 	return true;
 }
 
