@@ -8,6 +8,13 @@
 
 #include "cost.h"
 
+/* The floor: the program itself reads the clock where a task is made, starts and ends. */
+#ifdef READS_CLOCK
+#include "runtime/layout/shm.h"
+#else
+#define clock_ticks() (void)0
+#endif
+
 enum { BATCH = 16 };
 
 /* Returns whether all of them ran. */
@@ -19,8 +26,13 @@ static int run_tasks(long count, int are_queued)
 	} slots[BATCH] = {0};
 
 	for (long i = 0; i < count; i++) {
+		clock_ticks();
 #pragma omp task firstprivate(i) shared(slots) if (are_queued)
-		slots[i % BATCH].count++;
+		{
+			clock_ticks();
+			slots[i % BATCH].count++;
+			clock_ticks();
+		}
 		if (i % BATCH == BATCH - 1) {
 #pragma omp taskwait
 		}

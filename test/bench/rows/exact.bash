@@ -82,15 +82,15 @@ bench_api_python() {
 	row "region as a decorator, Python" ns "$(added ours)" cProfile "$(added peer)" ""
 }
 
-# openmp_row FEATURE TARGET THREADS WORKLOAD PEER PEER_COMMAND [CONSTRUCT]: with a CONSTRUCT, its floor too.
+# openmp_row FEATURE TARGET THREADS WORKLOAD PEER PEER_COMMAND [FLOOR FLOOR_COMMAND]
 openmp_row() {
 	# Threads that are left spinning would take a core from the next turn.
 	local team="env OMP_NUM_THREADS=$3 OMP_PROC_BIND=true KMP_BLOCKTIME=1 GOMP_SPINCOUNT=30000" floor=()
-	[ -z "${7:-}" ] || floor=(floor "$team OMP_TOOL_LIBRARIES=./floor.so $4")
+	[ -z "${7:-}" ] || floor=(floor "$team $8")
 	BEFORE='rm -rf hpcprof.data uftrace.data* ./*_trace' measure_in_turns plain "$team $4" \
 		ours "$team hpcprof run -q $4" "${floor[@]}" peer "$team $6"
 	row "$1, team of $3" ns "$(added ours)" "$5" "$(added peer)" "$2"
-	[ -z "${7:-}" ] || row "floor of that $7: OMPT's calls, each reading the clock" ns "$(added floor)" "" "" ""
+	[ -z "${7:-}" ] || row "floor of that $7" ns "$(added floor)" "" "" ""
 }
 
 # EZTrace sees no tasks on libgomp. uftrace records their making, their bodies and the waits.
@@ -98,9 +98,11 @@ bench_openmp_libgomp() {
 	need gcc uftrace eztrace
 	gcc -O2 -fopenmp -o tasks "$BENCH/cost_tasks.c"
 	gcc -O2 -fopenmp -pg -o tasks-pg "$BENCH/cost_tasks.c"
+	gcc -O2 -fopenmp -D_GNU_SOURCE -DREADS_CLOCK -I"$ROOT/lib" -o tasks-floor "$BENCH/cost_tasks.c"
 	gcc -O2 -fopenmp -o regions "$BENCH/cost_parallel.c"
 	openmp_row "OpenMP task, libgomp" "<80, 2x" 1 './tasks 20000' uftrace 'uftrace record ./tasks-pg 20000'
-	openmp_row "OpenMP task, libgomp" "<80, 2x" 2 './tasks 20000' uftrace 'uftrace record ./tasks-pg 20000'
+	openmp_row "OpenMP task, libgomp" "<80, 2x" 2 './tasks 20000' uftrace 'uftrace record ./tasks-pg 20000' \
+		"task: three readings of the clock" './tasks-floor 20000'
 	openmp_row "OpenMP task, libgomp, run at once" "<80, 2x" 2 './tasks 20000 own' \
 		uftrace 'uftrace record ./tasks-pg 20000 own'
 	openmp_row "OpenMP region, libgomp" 2x 2 './regions 5000' EZTrace 'eztrace -t openmp ./regions 5000'
@@ -109,11 +111,13 @@ bench_openmp_libgomp() {
 # Two threads that steal empty tasks from each other vary by more than measuring costs.
 bench_openmp_libomp() {
 	need clang eztrace
+	local least="OMPT's calls, each reading the clock" tool=OMP_TOOL_LIBRARIES=./floor.so
 	clang -O2 -fopenmp -o tasks "$BENCH/cost_tasks.c"
 	clang -O2 -fopenmp -o regions "$BENCH/cost_parallel.c"
 	clang -O2 -D_GNU_SOURCE -I"$ROOT/lib" -shared -fPIC -o floor.so "$BENCH/floor_ompt.c"
 	openmp_row "OpenMP task, libomp" "<80, 2x" 1 './tasks 20000' EZTrace 'eztrace -t ompt ./tasks 20000'
 	openmp_row "OpenMP task, libomp, run at once" "<80, 2x" 2 './tasks 20000 own' \
-		EZTrace 'eztrace -t ompt ./tasks 20000 own' task
-	openmp_row "OpenMP region, libomp" 2x 2 './regions 5000' EZTrace 'eztrace -t ompt ./regions 5000' region
+		EZTrace 'eztrace -t ompt ./tasks 20000 own' "task: $least" "$tool ./tasks 20000 own"
+	openmp_row "OpenMP region, libomp" 2x 2 './regions 5000' EZTrace 'eztrace -t ompt ./regions 5000' \
+		"region: $least" "$tool ./regions 5000"
 }
