@@ -76,6 +76,14 @@ load launch
 	same "$(hpcprof clean | grep -c ^kept)" 2
 }
 
+@test "spaces at the ends of lines do not hide a label, nor does one in the label" {
+	hpcprof run -q --job 1 --name dear true
+	hpcprof run -q --job 2 --name 'spaced ' true
+	sed -i 's/$/  /' hpcprof.data/job-1/run
+	same "$(cell label value --view summary dear)" dear
+	same "$(cell label value --view summary 'spaced ')" 'spaced '
+}
+
 @test "HPCToolkit's measurements are recognised, and left alone" {
 	mkdir measurements
 	touch measurements/app-000000-000-a8c00270-1234-0.hpcrun

@@ -196,6 +196,8 @@ as_worker() {
 		contains "$output" "is a summary"
 	done
 	run -2 hpcprof merge -o out.prof summary.prof
+	run -0 hpcprof report --view summary --source calls summary.prof
+	contains "$output" "--source has no effect"
 }
 
 @test "a merged file cut at any byte is marked as cut or refused" {

@@ -139,6 +139,10 @@ int view_build(const struct view *view, const struct run *run, const struct view
 			     : view->build(run, options, table, err);
 	size_t rows = table_rows(table);
 
+	if (is_kept && options->source)
+		table_note(
+			table,
+			"--source has no effect: a summary keeps this view as it was by default");
 	table->drain = NULL;
 	table->drain_context = NULL;
 	finish_rows(table, &build);

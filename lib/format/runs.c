@@ -48,6 +48,23 @@ bool run_folder_is(const char *path)
 	       strchr("123456789", found[strlen(banner)]);
 }
 
+/* An editor may add spaces to the end of a line, so those there do not count. */
+static size_t unpadded_length(const char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && text[length - 1] == ' ')
+		length--;
+	return length;
+}
+
+static bool is_same_name(const char *unpadded, const char *name)
+{
+	size_t length = unpadded_length(name);
+
+	return strlen(unpadded) == length && !memcmp(unpadded, name, length);
+}
+
 static int read_record(const struct lines *lines, char *line, struct run_entry *entry,
 		       struct error *err)
 {
@@ -56,6 +73,7 @@ static int read_record(const struct lines *lines, char *line, struct run_entry *
 	strsep(&value, "\t");
 	if (!value)
 		return 0;
+	value[unpadded_length(value)] = '\0';
 	if (!strcmp(line, "start_unix_ns")) {
 		entry->start_unix_ns = strtoll(value, &end, 10);
 		if (end == value || *end)
@@ -268,12 +286,12 @@ const struct run_entry *runs_find(const struct run_list *runs, const char *label
 	for (size_t i = 0; i < runs->count; i++) {
 		const struct run_entry *entry = &runs->at[i];
 
-		if (!strcmp(entry->label, label))
+		if (is_same_name(entry->label, label))
 			labelled = entry;
-		if (!strcmp(entry->job, label) || !strcmp(basename(entry->folder), label))
+		if (is_same_name(entry->job, label) || !strcmp(basename(entry->folder), label))
 			named = entry;
 	}
-	return !*label ? NULL : labelled ? labelled : named;
+	return !unpadded_length(label) ? NULL : labelled ? labelled : named;
 }
 
 int runs_refuse_hpctoolkit(const char *folder, struct error *err)
