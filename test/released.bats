@@ -126,3 +126,16 @@ table() {
 	contains "$(hpcprof report --view hang scripts.prof.gz)" "0-1    launch-2  finished"
 	same "$(table calls,self_s,min_s,max_s --filter '^work$' scripts.prof.gz)" "32 0.53711739 0.082085244 0.1677438/"
 }
+
+@test "timelines of 0.3.0 have their terse chunks and pauses, merged or not" {
+	cd ../0.3.0
+	for input in job job.prof.gz; do
+		same "$(table rank --view calls $input | tr -cd / | wc -c)" 124
+		same "$(table from,to,messages,bytes --view matrix --from 0 $input)" "0 1 5 4000/1 0 6 4080/"
+		same "$(table kind,rank,cause_rank,seconds --view waits --top 1 $input)" "late-sender 0 1 0.204113687/"
+		same "$(table value --view summary --filter paused_s --from 0.01 $input)" 0.003796966/
+	done
+	same "$(table name,calls,bytes_sent,bytes_recv --view mpi --sort name --filter '_I(send|recv)' --from 0 capped.prof.gz)" \
+		"MPI_Irecv 452 0 361600/MPI_Isend 452 361600 0/"
+	same "$(table time_s --view calls capped.prof.gz | tr / '\n' | tail -n 1)" 1.502113853
+}
