@@ -130,6 +130,12 @@ paused_s() {
 	between "$(paused_s --to "$first")" 0.09 0.25
 }
 
+@test "pauses that begin while the collector reads count for no more than their length" {
+	compile gcc timeline/brief_pauses.c
+	hpcprof record -q ./brief_pauses
+	between "$(awk "BEGIN { print $(paused_s --from 0.000001) / $(paused_s) }")" 0.98 1.02
+}
+
 @test "a damaged timeline in a merged file is named by its line, gzipped or not" {
 	hpcprof merge -o all.prof "$ROOT/formats/example-timeline"
 	local line

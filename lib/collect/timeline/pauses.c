@@ -19,9 +19,10 @@ void pauses_write(struct recorder *recorder)
 {
 	const struct shm_header *shm = recorder->target->shm;
 	struct pause_look last = recorder->pauses;
-	struct pause_look now = {recorder->scale.ns,
-				 target_paused_ns(recorder->target, recorder->scale.ticks),
-				 shm->measured_clock};
+	/* Not the scale's moment: a pause may have begun while the rings were read. */
+	uint64_t ticks = clock_ticks();
+	struct pause_look now = {scale_ticks(&recorder->scale, ticks),
+				 target_paused_ns(recorder->target, ticks), shm->measured_clock};
 
 	if (now.clock == last.clock && !clock_is_paused(now.clock))
 		return;

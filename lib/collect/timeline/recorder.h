@@ -110,7 +110,7 @@ static inline int64_t scale_ticks(const struct tick_scale *scale, uint64_t ticks
 	return scale->ns + (int64_t)MIN(MAX(ns, -0x1p58), 0x1p58);
 }
 
-/* pauses.c. With no chunk at hand: writes those since the last call, up to the scale's moment. */
+/* pauses.c. With no chunk at hand: writes those since the last call. */
 void pauses_write(struct recorder *recorder);
 
 /* rings.c. Reads all that the thread has written. */
