@@ -329,6 +329,11 @@ as_worker() {
 		same "$(hpcprof report $option --format tsv --no-header --columns self_s,min_s,mean_s,max_s both.prof | xargs)" "0.4 0.1 0.2 0.3"
 	done
 	same "$(cell ranks value --view summary both.prof) $(cell imbalance_s value --view summary both.prof)" "2 0.1"
+	hpcprof merge --repeats -o again.prof both.prof a
+	cmp both.prof again.prof
+	hpcprof merge --repeats --rank 0 -o part.prof a b
+	hpcprof merge --repeats -o again.prof a b part.prof
+	cmp both.prof again.prof
 	# As 0.2.0 joined them.
 	sed -i '2s/^process\tb\t0/process\ta\t1/' b/*.prof
 	hpcprof merge -o old.prof a b

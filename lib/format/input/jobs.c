@@ -192,6 +192,7 @@ int sources_settle_jobs(struct sources *sources, struct error *err)
 	sources->found = sources->list.count;
 	if (sources->options.as_repeats)
 		number_repeats(sources);
+	sources_recall_launches(sources);
 	drop_copies(sources);
 	if (!sources->options.may_be_part && sources_number_launches(sources))
 		vec_sort(&sources->list, compare_sources);

@@ -2,6 +2,8 @@
  * launches.c: numbers the launches of a script in order of time. Their ranks know only the
  * launcher's id, which is new in each run, and so would match no world of another run or repeat.
  */
+#include <inttypes.h>
+
 #include "format/input/sources.h"
 
 #define NUMBERED_PREFIX "launch-"
@@ -23,6 +25,52 @@ static int by_start(const void *left, const void *right)
 static bool is_launchers_id(const char *world)
 {
 	return *world && !has_prefix(world, NUMBERED_PREFIX) && !has_prefix(world, "spawn-");
+}
+
+/* Numbers the process whatever its world is called. */
+static uint32_t process_id(struct strtab *ids, const struct process_head *head, struct strbuf *key)
+{
+	key->length = 0;
+	strbuf_format(key, "%s\t%" PRIu64 "\t%" PRId64 "\t%" PRId64 "\t%s\t%" PRId64, head->job,
+		      head->repeat, head->rank, head->start_unix_ns, head->host, head->pid);
+	return strtab_intern(ids, key->data, key->length);
+}
+
+static uint32_t launch_id(struct strtab *ids, const struct process_head *head, struct strbuf *key)
+{
+	key->length = 0;
+	strbuf_format(key, "%" PRIu64 "\t%s", head->repeat, head->world);
+	return strtab_intern(ids, key->data, key->length);
+}
+
+void sources_recall_launches(struct sources *sources)
+{
+	struct strtab ids = {0};
+	struct strbuf key = {0};
+	const char **numbered = xcalloc(2 * sources->list.count, sizeof(*numbered)); /* by id */
+
+	vec_each(source, &sources->list) {
+		const struct process_head *head = &source->outline->head;
+
+		if (source->container && has_prefix(head->world, NUMBERED_PREFIX))
+			numbered[process_id(&ids, head, &key)] = head->world;
+	}
+	for (int pass = 0; pass < 2 && ids.strings.count; pass++)
+		vec_each(source, &sources->list) {
+			struct process *outline = source->outline;
+
+			if (!is_launchers_id(outline->head.world))
+				continue;
+			const char **name = &numbered[launch_id(&ids, &outline->head, &key)];
+
+			if (!pass)
+				*name = *name ?: numbered[process_id(&ids, &outline->head, &key)];
+			else if (*name)
+				outline->head.world = arena_string(&outline->arena, *name);
+		}
+	strtab_release(&ids);
+	strbuf_release(&key);
+	free(numbered);
 }
 
 /* For each source, the number of its launch within its repeat, or 0. The caller frees them. */

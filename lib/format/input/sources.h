@@ -112,6 +112,8 @@ int sources_find_files(struct sources *sources, char *const *inputs, size_t coun
 		       struct error *err);
 int sources_scan_files(struct sources *sources, struct error *err);
 int sources_group_foreign(struct sources *sources, struct error *err);
+/* Gives a launch the number that it has in a merged file, so that its copies can be told. */
+void sources_recall_launches(struct sources *sources);
 /* Returns whether the list must be sorted again. */
 bool sources_number_launches(struct sources *sources);
 int sources_settle_jobs(struct sources *sources, struct error *err);
