@@ -186,7 +186,8 @@ static int64_t paused_in_window(const struct replay *replay)
 
 	if (total && !replay->from_ns && replay->to_ns >= process->head.wall_ns)
 		return total->value;
-	if (total && !timeline->pauses.count && !timeline->facts.lacks_start)
+	if (total && !timeline->pauses.count && !timeline->facts.lacks_start &&
+	    !timeline->facts.reached_limit)
 		process_warn(process, "its timeline does not say when it was paused, so pauses "
 				      "in this part of the run count as blocked time");
 	vec_each(pause, &timeline->pauses)
