@@ -308,6 +308,16 @@ quarters_are_equal() {
 	done
 }
 
+@test "a thread that sleeps only now and then stays on ticks" {
+	# The host of a virtual machine can take the core unseen.
+	for _ in 1 2 3; do
+		run -0 hpcprof run -q crowds naps
+		[ "${lines[0]}" != 0 ] || break
+	done
+	[ "${lines[0]}" = 0 ] || [ "${lines[1]}" = 0 ] || skip "the machine is too busy for it to keep its core"
+	same "${lines[0]}" 0
+}
+
 @test "threads that need a perf clock and may not have one get a warning" {
 	compile cc launch/without_perf.c
 	run -0 ./without_perf hpcprof run -q crowds yields

@@ -10,8 +10,7 @@
 #include "runtime/core/state.h"
 
 enum {
-	/* Ticks are fair if no more than about one in so many comes after a break, or in a long
-	   run. */
+	/* Ticks are fair if at most one in so many comes after a break, or in a long run. */
 	TOLERATED_SHARE = 8,
 	/* From one yield to the next, over several threads' runs. A time slice is some 2 ms. */
 	MEAN_ROUND_NS = 500000,
@@ -20,6 +19,7 @@ enum {
 	/* Each wait is longer than the last, since opening a perf event can take milliseconds. */
 	FIRST_CALM_TICKS = 64,
 	LONGEST_CALM_TICKS = 1 << 16,
+	/* How many ticks must find it in short runs, before they are counted. */
 	FIRST_DOUBT = 4,
 	MOST_DOUBT = 128,
 	TALLY_TICKS = 1024,
@@ -48,8 +48,9 @@ static SIGNAL_SAFE bool has_many_breaks(struct run_history *history, uint64_t no
 	/* More than one break, and than a period's rounding to ticks. */
 	int64_t limit_ns = tick_ns * 3 / 2;
 	int64_t away_ns = ns_between(history->signal_at, now) - cpu_ns;
-	/* One long break skews no more than a short one does. */
-	int64_t breaks_ns = history->breaks_ns + least(away_ns, greatest(cpu_ns, tick_ns)) -
+	/* A long break skews no more than a short one, and one break can hide one tick. */
+	int64_t breaks_ns = history->breaks_ns +
+			    least(away_ns, greatest(cpu_ns - tick_ns, tick_ns)) -
 			    cpu_ns / TOLERATED_SHARE;
 
 	history->signal_at = now;

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <unistd.h>
 
 #include "work.h"
 
@@ -179,5 +180,28 @@ static void paced(void)
 	take_steps(1200, tick_ms * 1.05, sleep_to_next_beat);
 }
 
-MODES({"yields", yields}, {"sleeps", sleeps}, {"lengthens", lengthens},
+static long waited_for_core_ms(void)
+{
+	FILE *file = fopen("/proc/self/schedstat", "r");
+	char line[128];
+
+	CHECK(file && fgets(line, sizeof(line), file));
+	fclose(file);
+	return strtol(line + strcspn(line, " "), NULL, 10) / 1000000;
+}
+
+/* Prints whether it got a perf clock, and how long it had waited for a core until then. */
+static void naps(void)
+{
+	long before_ms = waited_for_core_ms();
+
+	calibrate();
+	for (int i = 0; i < 30 && !has_perf_clock(); i++) {
+		first((long)(12 * tick_ms * rounds_a_ms));
+		usleep(5000 + i * 370);
+	}
+	printf("%d\n%ld\n", has_perf_clock(), waited_for_core_ms() - before_ms);
+}
+
+MODES({"naps", naps}, {"yields", yields}, {"sleeps", sleeps}, {"lengthens", lengthens},
       {"yields-often", yields_often}, {"paced", paced})
