@@ -298,6 +298,13 @@ quarters_are_equal() {
 	quarters_are_equal
 }
 
+@test "a loop that waits for the clock by reading it gets true shares" {
+	need_perf_events
+	profile crowds watches-clock
+	between "$(cell one_part total_pct)" 15 35
+	between "$(cell three_parts total_pct)" 65 85
+}
+
 @test "threads that yield after short runs get true shares without a perf clock" {
 	for rate in 250 125; do
 		run -0 hpcprof run -q --rate $rate crowds yields-often

@@ -74,7 +74,7 @@ void sampling_note_failures(struct target *target, double unfair_ticks)
 
 	if (unfair_ns > MAX(NS_PER_SECOND / 4, target->process->head.cpu_ns / 4))
 		process_warn(target->process,
-			     "samples may be skewed: threads that share a core or sleep often need "
+			     "samples may be skewed: threads that share a core or wait often need "
 			     "perf events, and could not get them");
 	if (shared && shared->timer_error)
 		process_warn(target->process,

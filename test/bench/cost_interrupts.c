@@ -6,10 +6,30 @@
 
 #include "base/memory.h"
 #include "floors.h"
+#include "runtime/layout/shm.h"
 #include "turns.h"
 
 /* A shorter gap is the loop itself. */
 enum { SHORTEST_GAP_NS = 400, WINDOWS = 11 };
+
+static double ns_per_tick;
+
+/* By the processor's counter, as hpcprof samples a thread that spins on the kernel's clock
+ * otherwise. */
+static int64_t now_ns(void)
+{
+	return (int64_t)((double)clock_ticks() * ns_per_tick);
+}
+
+static void calibrate(void)
+{
+	int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t start_ticks = clock_ticks();
+
+	usleep(100000);
+	ns_per_tick = (double)(clock_ns(CLOCK_MONOTONIC) - start_ns) /
+		      (double)(clock_ticks() - start_ticks);
+}
 
 static __attribute__((noinline)) int64_t watch(int depth, int64_t window_ns)
 {
@@ -19,9 +39,8 @@ static __attribute__((noinline)) int64_t watch(int depth, int64_t window_ns)
 		lost_ns = watch(depth - 1, window_ns);
 		return lost_ns;
 	}
-	for (int64_t last = clock_ns(CLOCK_MONOTONIC), end = last + window_ns, now; last < end;
-	     last = now) {
-		now = clock_ns(CLOCK_MONOTONIC);
+	for (int64_t last = now_ns(), end = last + window_ns, now; last < end; last = now) {
+		now = now_ns();
 		if (now - last > SHORTEST_GAP_NS)
 			lost_ns += now - last;
 	}
@@ -63,6 +82,7 @@ int main(int argc, char **argv)
 	sched_setaffinity(0, sizeof(cpus), &cpus);
 	if (argc < 2 || (argc > 3 && start_floor(argv[2], argv[3])))
 		return 1;
+	calibrate();
 	take_turns(0, (int)strtol(argv[1], NULL, 10), turn);
 	return 0;
 }

@@ -155,7 +155,7 @@ SIGNAL_SAFE void sampler_on_signal(const siginfo_t *info, const ucontext_t *cont
 	struct sample_thread *shared = sampler->shared;
 	uint64_t weight = sampler_weigh(sampler, info);
 
-	sampler_choose_source(sampler, info);
+	sampler_choose_source(sampler, info, context);
 	if (!weight)
 		return;
 	if (clock_is_paused(thread->shm->measured_clock)) {

@@ -99,8 +99,10 @@ void signal_claim(void);
 SIGNAL_SAFE void signal_guard_queue(void);
 
 /* source.c: follows each signal, and moves the thread between the modes. */
+void sampler_find_clock_code(void);
 SIGNAL_SAFE void sampler_begin_choosing(struct sampler *sampler);
-SIGNAL_SAFE void sampler_choose_source(struct sampler *sampler, const siginfo_t *info);
+SIGNAL_SAFE void sampler_choose_source(struct sampler *sampler, const siginfo_t *info,
+				       const ucontext_t *context);
 
 /* weight.c: what a signal stands for; 0 if it is to be ignored. */
 SIGNAL_SAFE uint64_t sampler_weigh(struct sampler *sampler, const siginfo_t *info);

@@ -2,11 +2,13 @@
  * source.c: chooses each thread's sample source. Signal-safe.
  *
  * Ticks cost no interrupt of their own, and are fair to a thread that runs through many in a row.
- * One that shares a core or wakes by the clock starts in step with them, so they find it at the
+ * One that shares a core or waits for the clock starts in step with them, so they find it at the
  * same points of its work each time. It needs the precise clock, which slows every switch of
  * threads. Threads that yield to each other after short runs switch most, and need it least: no
  * tick ends their runs, so none starts the next.
  */
+#include <sys/auxv.h>
+
 #include "runtime/core/state.h"
 
 enum {
@@ -31,6 +33,33 @@ enum {
 static SIGNAL_SAFE int64_t ns_between(uint64_t earlier, uint64_t later)
 {
 	return (int64_t)((double)(int64_t)(later - earlier) * sampler_settings.ns_per_clock_tick);
+}
+
+/* The kernel's code for reading the clocks. */
+static uintptr_t vdso_start, vdso_bytes;
+
+void sampler_find_clock_code(void)
+{
+	const ElfW(Ehdr) *vdso = (const void *)(vdso_start = getauxval(AT_SYSINFO_EHDR));
+
+	for (int i = 0; vdso && i < vdso->e_phnum; i++) {
+		const ElfW(Phdr) *segment = (const ElfW(Phdr) *)(vdso_start + vdso->e_phoff) + i;
+
+		if (segment->p_type == PT_LOAD)
+			vdso_bytes = segment->p_memsz;
+	}
+}
+
+/* Spinning until a set time is a break in all but name, if ticks keep finding the thread at it. */
+static SIGNAL_SAFE void note_clock_watching(struct run_history *history, const ucontext_t *context)
+{
+	struct registers registers;
+
+	registers_from_context(&registers, context);
+	if (registers.pc - vdso_start < vdso_bytes)
+		history->breaks_ns += greatest((int64_t)sampler_settings.period_ns,
+					       (int64_t)sampler_settings.tick_ns) *
+				      3 / TOLERATED_SHARE;
 }
 
 SIGNAL_SAFE void sampler_begin_choosing(struct sampler *sampler)
@@ -164,7 +193,8 @@ static SIGNAL_SAFE void follow_tick(struct sampler *sampler, uint64_t now)
 		sampler_count_ticks(sampler);
 }
 
-SIGNAL_SAFE void sampler_choose_source(struct sampler *sampler, const siginfo_t *info)
+SIGNAL_SAFE void sampler_choose_source(struct sampler *sampler, const siginfo_t *info,
+				       const ucontext_t *context)
 {
 	if (!sampler->is_running ||
 	    (sampler->event_page && sampler_settings.source != SAMPLE_ON_TICKS))
@@ -173,6 +203,7 @@ SIGNAL_SAFE void sampler_choose_source(struct sampler *sampler, const siginfo_t 
 		uint64_t now = clock_ticks();
 
 		note_run_length(sampler, now);
+		note_clock_watching(&sampler->history, context);
 		if (sampler->mode == ON_TIMER)
 			follow_timer(sampler, now, info->si_overrun);
 		else

@@ -203,5 +203,29 @@ static void naps(void)
 	printf("%d\n%ld\n", has_perf_clock(), waited_for_core_ms() - before_ms);
 }
 
-MODES({"naps", naps}, {"yields", yields}, {"sleeps", sleeps}, {"lengthens", lengthens},
-      {"yields-often", yields_often}, {"paced", paced})
+#define WATCHER(name) \
+	void name(double until_ms); \
+	APART void name(double until_ms) \
+	{ \
+		while (clock_ms(CLOCK_MONOTONIC) < until_ms) \
+			__asm__ volatile("" : : "r"(#name)); \
+	}
+
+WATCHER(one_part)
+WATCHER(three_parts)
+
+/* It never leaves its core, and each step lasts just one tick. */
+static void watches_clock(void)
+{
+	calibrate();
+
+	double start = clock_ms(CLOCK_MONOTONIC);
+
+	for (int step = 0; step < 400; step++) {
+		one_part(start + (step + 0.25) * tick_ms);
+		three_parts(start + (step + 1) * tick_ms);
+	}
+}
+
+MODES({"watches-clock", watches_clock}, {"naps", naps}, {"yields", yields}, {"sleeps", sleeps},
+      {"lengthens", lengthens}, {"yields-often", yields_often}, {"paced", paced})
