@@ -125,7 +125,7 @@ with_counters() {
 	between "$(cell written_bytes median --view repeats)" 6000 6010
 	between "$(cell written_bytes spread_pct --view repeats)" 49 50
 	same "$(cell written_bytes outliers --view repeats)" 1
-	[[ $output =~ wall\ time\ of\ repeats?\ [0-9,-]*[2-4] ]]
+	[[ $output =~ wall\ time\ of\ (repeat|each\ of\ repeats)\ [0-9,-]*[2-4] ]]
 }
 
 @test "--vs runs two commands in turn, as two runs" {

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -127,6 +128,19 @@ static int note_program_headers(struct dl_phdr_info *info, size_t size, void *un
 	return 1;
 }
 
+static void find_vdso(void)
+{
+	uintptr_t start = rt_process.vdso_start = getauxval(AT_SYSINFO_EHDR);
+	const ElfW(Ehdr) *vdso = (const void *)start;
+
+	for (int i = 0; vdso && i < vdso->e_phnum; i++) {
+		const ElfW(Phdr) *segment = (const ElfW(Phdr) *)(start + vdso->e_phoff) + i;
+
+		if (segment->p_type == PT_LOAD)
+			rt_process.vdso_bytes = segment->p_memsz;
+	}
+}
+
 static bool find_collector(void)
 {
 	const char *address = getenv(COLLECTOR_VARIABLE), *program = getenv(SPAWN_VARIABLE);
@@ -135,6 +149,7 @@ static bool find_collector(void)
 		return false;
 	memcpy(rt_process.address, address, strlen(address));
 	rt_process.page_bytes = sysconf(_SC_PAGESIZE);
+	find_vdso();
 	dl_iterate_phdr(note_program_headers, NULL);
 	modules_note_first(_r_debug.r_map);
 

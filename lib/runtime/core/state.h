@@ -26,6 +26,7 @@ struct rt_process {
 	char address[LINK_NAME_LIMIT + 1];
 	struct loader loader;
 	uintptr_t page_bytes;
+	uintptr_t vdso_start, vdso_bytes; /* the kernel's code for reading the clocks */
 	_Atomic bool unloads_begun;
 	pthread_key_t ending_key;
 	struct rt_hooks *_Atomic hooks;

@@ -99,7 +99,6 @@ void signal_claim(void);
 SIGNAL_SAFE void signal_guard_queue(void);
 
 /* source.c: follows each signal, and moves the thread between the modes. */
-void sampler_find_clock_code(void);
 SIGNAL_SAFE void sampler_begin_choosing(struct sampler *sampler);
 SIGNAL_SAFE void sampler_choose_source(struct sampler *sampler, const siginfo_t *info,
 				       const ucontext_t *context);

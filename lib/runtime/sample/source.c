@@ -7,8 +7,6 @@
  * threads. Threads that yield to each other after short runs switch most, and need it least: no
  * tick ends their runs, so none starts the next.
  */
-#include <sys/auxv.h>
-
 #include "runtime/core/state.h"
 
 enum {
@@ -35,28 +33,13 @@ static SIGNAL_SAFE int64_t ns_between(uint64_t earlier, uint64_t later)
 	return (int64_t)((double)(int64_t)(later - earlier) * sampler_settings.ns_per_clock_tick);
 }
 
-/* The kernel's code for reading the clocks. */
-static uintptr_t vdso_start, vdso_bytes;
-
-void sampler_find_clock_code(void)
-{
-	const ElfW(Ehdr) *vdso = (const void *)(vdso_start = getauxval(AT_SYSINFO_EHDR));
-
-	for (int i = 0; vdso && i < vdso->e_phnum; i++) {
-		const ElfW(Phdr) *segment = (const ElfW(Phdr) *)(vdso_start + vdso->e_phoff) + i;
-
-		if (segment->p_type == PT_LOAD)
-			vdso_bytes = segment->p_memsz;
-	}
-}
-
 /* Spinning until a set time is a break in all but name, if ticks keep finding the thread at it. */
 static SIGNAL_SAFE void note_clock_watching(struct run_history *history, const ucontext_t *context)
 {
 	struct registers registers;
 
 	registers_from_context(&registers, context);
-	if (registers.pc - vdso_start < vdso_bytes)
+	if (registers.pc - rt_process.vdso_start < rt_process.vdso_bytes)
 		history->breaks_ns += greatest((int64_t)sampler_settings.period_ns,
 					       (int64_t)sampler_settings.tick_ns) *
 				      3 / TOLERATED_SHARE;

@@ -15,7 +15,6 @@ void sampler_init(struct shm_header *shm)
 	if (!offset)
 		return;
 	sampler_settings = *(struct sample_settings *)((char *)shm + offset);
-	sampler_find_clock_code();
 	signal_claim();
 	sys_mask_signals(SIG_UNBLOCK, SIGNAL_BIT(SAMPLE_SIGNAL));
 }
