@@ -123,12 +123,13 @@ static inline int64_t process_rank(const struct process *process)
 {
 	return MAX(process->head.rank, 0);
 }
-/* Whether they count toward the same rank, be it in different repeats. */
+
 static inline bool process_same_world(const struct process *a, const struct process *b)
 {
 	return !strcmp(a->head.world, b->head.world);
 }
 
+/* Whether they count toward the same rank, be it in different repeats. */
 static inline bool process_same_rank(const struct process *a, const struct process *b)
 {
 	return process_rank(a) == process_rank(b) && process_same_world(a, b);

@@ -158,8 +158,7 @@ void timeline_blocked(struct target *target, uint32_t thread, uint32_t path, int
 static void write_line(struct recorder *recorder, const char *kind, uint64_t number)
 {
 	strbuf_format(&recorder->file.text, "%s\t%llu\n", kind, (unsigned long long)number);
-	timeline_file_admit(&recorder->file);
-	spans_make_room(recorder);
+	spans_admit(recorder);
 }
 
 static void stop(struct recorder *recorder)

@@ -7,8 +7,7 @@ static void write_pause(struct recorder *recorder, int64_t start_ns, int64_t len
 		return;
 	strbuf_format(&recorder->file.text, "pause\t%lld\t%lld\n", (long long)MAX(start_ns, 0),
 		      (long long)length_ns);
-	timeline_file_admit(&recorder->file);
-	spans_make_room(recorder);
+	spans_admit(recorder);
 }
 
 /*

@@ -119,8 +119,8 @@ void rings_drain(struct recorder *recorder, struct recorded_thread *thread,
 
 /* spans.c. Writes the chunk at hand, which is of this thread. */
 void spans_end_chunk(struct recorder *recorder, struct recorded_thread *thread);
-/* With --keep-last and no chunk at hand: starts the next half of the file, if it is time. */
-void spans_make_room(struct recorder *recorder);
+/* With no chunk at hand: admits the file's new text; --keep-last may then start its next half. */
+void spans_admit(struct recorder *recorder);
 /* The item is valid until the next is added. */
 struct chunk_item *spans_add_item(struct recorder *recorder, struct recorded_thread *thread,
 				  enum line_kind line, int64_t time_ns, uint32_t path,

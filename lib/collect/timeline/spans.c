@@ -19,11 +19,12 @@ static void write_open_spans(struct recorder *recorder, const struct recorded_th
 }
 
 /* The preamble says what a reader would know from the events so far. */
-void spans_make_room(struct recorder *recorder)
+void spans_admit(struct recorder *recorder)
 {
 	struct timeline_file *file = &recorder->file;
 	int64_t from_ns = 0;
 
+	timeline_file_admit(file);
 	if (!timeline_file_is_half_full(file))
 		return;
 	timeline_file_start_half(file);
@@ -44,8 +45,7 @@ void spans_end_chunk(struct recorder *recorder, struct recorded_thread *thread)
 		if (thread->spans.at[i].item >= 0)
 			thread->spans.at[i].item = SPAN_EARLIER;
 	chunk_write(&recorder->chunk, thread->id, &recorder->file.text);
-	timeline_file_admit(&recorder->file);
-	spans_make_room(recorder);
+	spans_admit(recorder);
 	recorder->chunk_room = recorder->chunk_records;
 	recorder->chunk_serial++;
 }
